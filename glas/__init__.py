@@ -1,0 +1,53 @@
+"""Decentralized, collision-free motion policies for robot swarms.
+
+    scenario = glas.load("forest")
+    run = glas.simulate(scenario)
+    glas.plot(run, "run.gif")
+
+Names load on first use, so that importing glas, and `glas --help`, stay quick.
+"""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from glas.errors import InputError as InputError
+    from glas.evaluation.controllers import simulate as simulate
+    from glas.evaluation.metrics import score as score
+    from glas.evaluation.pictures import plot as plot
+    from glas.expert.planner import plan as plan
+    from glas.onboard.policy import load_policy as load_policy
+    from glas.sim.run import Run as Run
+    from glas.sim.run import load_run as load_run
+    from glas.world.formats import load as load
+    from glas.world.generators import generate as generate
+    from glas.world.obstacles import Obstacle as Obstacle
+    from glas.world.scenario import Scenario as Scenario
+    from glas.world.settings import Settings as Settings
+
+_HOMES = {
+    "InputError": "errors",
+    "Obstacle": "world.obstacles",
+    "Run": "sim.run",
+    "Scenario": "world.scenario",
+    "Settings": "world.settings",
+    "generate": "world.generators",
+    "load": "world.formats",
+    "load_policy": "onboard.policy",
+    "load_run": "sim.run",
+    "plan": "expert.planner",
+    "plot": "evaluation.pictures",
+    "score": "evaluation.metrics",
+    "simulate": "evaluation.controllers",
+}
+
+if not TYPE_CHECKING:  # type checkers would take any misspelled name for a lazy one
+    __all__ = list(_HOMES)
+
+    def __getattr__(name: str) -> Any:
+        if name not in _HOMES:
+            raise AttributeError(f"module 'glas' has no attribute '{name}'")
+        return getattr(importlib.import_module(f"glas.{_HOMES[name]}"), name)
+
+    def __dir__() -> list[str]:
+        return __all__

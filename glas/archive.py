@@ -1,0 +1,60 @@
+"""Versioned `.npz` files: plain arrays, plus a JSON header."""
+
+import json
+import math
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from glas.errors import InputError, blaming
+from glas.files import check_readable, replacing
+
+MAX_BYTES = 16 * 2**30  # unpacked
+
+
+def write_archive(
+    path: Path, kind: str, version: int, header: dict[str, Any], **arrays: Any
+) -> None:
+    """Write arrays and a header atomically."""
+    text = json.dumps({"format": f"glas-{kind}", "version": version, **header})
+    with replacing(path) as draft, draft.open("wb") as file:
+        np.savez(file, header=text, **arrays)
+
+
+@contextmanager
+def reading_archive(path: Path, kind: str, version: int) -> Iterator[tuple[dict[str, Any], Any]]:
+    """Yield an archive's header and arrays. Whatever the block finds amiss is blamed on the file."""
+    with blaming(path):
+        check_readable(path, MAX_BYTES)
+        try:
+            with zipfile.ZipFile(path) as members:
+                if math.fsum(member.file_size for member in members.infolist()) > MAX_BYTES:
+                    raise InputError(f"unpacks to more than the limit of {MAX_BYTES // 2**30} GB")
+            with np.load(path, allow_pickle=False) as arrays:
+                header = json.loads(str(arrays["header"]))
+                if header["format"] != f"glas-{kind}":
+                    raise KeyError(kind)
+                if header["version"] != version:
+                    raise InputError(f"this glas reads {kind} version {version} only; upgrade it")
+                yield header, arrays
+        except InputError:
+            raise
+        except _DAMAGE:
+            raise InputError(f"is not a glas {kind} file, or is damaged") from None
+
+
+_DAMAGE = (
+    zipfile.BadZipFile,
+    zlib.error,
+    EOFError,
+    KeyError,
+    MemoryError,
+    RecursionError,
+    TypeError,
+    ValueError,
+)

@@ -1,0 +1,53 @@
+"""The `glas` command. Each module parses, calls the library and prints.
+
+They import the library only when called, which keeps `glas --help` quick.
+"""
+
+import sys
+
+import typer
+
+from glas.cli import bench, evaluate, export, plan, run, scenario, view
+from glas.errors import InputError
+
+BAD_INPUT = 2
+
+app = typer.Typer(
+    help="Collision-free motion policies for robot swarms. Try: glas run forest --plot run.gif",
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for name, module in {
+    "run": run,
+    "eval": evaluate,
+    "plan": plan,
+    "export": export,
+    "scenario": scenario,
+    "view": view,
+    "bench": bench,
+}.items():
+    app.command(name)(module.command)
+
+
+def invoke(arguments: list[str]) -> int:
+    """Run a command line and return its exit status."""
+    try:
+        return app(arguments or ["--help"], prog_name="glas", standalone_mode=False) or 0
+    except typer.TyperException as error:
+        message = getattr(error, "format_message", error.__str__)()
+    except InputError as error:
+        message = str(error)
+    except OSError as error:
+        message = (
+            f"{error.filename2 or error.filename}: {error.strerror}"
+            if error.filename
+            else str(error)
+        )
+    typer.echo(f"glas: {' '.join(message.splitlines())}", err=True)
+    return BAD_INPUT
+
+
+def main() -> None:
+    sys.exit(invoke(sys.argv[1:]))

@@ -1,0 +1,108 @@
+"""What commands print. Results go to standard output; notes and progress to standard error."""
+
+import json
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import typer
+
+from glas.files import check_writable
+
+if TYPE_CHECKING:
+    from glas.sim.run import Run
+    from glas.world.scenario import Scenario
+
+FELL_SHORT = 1  # exit status
+
+
+def note(text: str) -> None:
+    typer.echo(text, err=True)
+
+
+def note_robot_types(scenario: "Scenario", dynamics: str) -> None:
+    """Say what stands in for the robot types that a file names."""
+    if scenario.robot_types:
+        settings, named = (
+            scenario.settings,
+            ", ".join(f"{t!r:.40}" for t in scenario.robot_types[:5]),
+        )
+        note(
+            f"{scenario.name}: robots of type {named} are simulated as {dynamics} integrators of "
+            f"radius {settings.radius:g} m and top speed {settings.max_speed:g} m/s"
+        )
+
+
+def check_outputs(out: Path | None, picture: Path | None) -> None:
+    """Refuse bad output names before the work starts."""
+    if out:
+        check_writable(out, ".npz")
+    if picture:
+        from glas.evaluation.pictures import SUFFIXES
+
+        check_writable(picture, *SUFFIXES)
+
+
+def report(run: "Run", out: Path | None, picture: Path | None, as_json: bool, **more: Any) -> int:
+    """Save, draw and summarize a run. Return the exit status."""
+    from glas.evaluation.metrics import score
+
+    result = score(run)
+    if out:
+        run.save(out)
+    figures = result.figures() | more | {"failures": result.failures()}
+    typer.echo(json.dumps(figures) if as_json else str(result))
+    if picture:
+        from glas.evaluation.pictures import plot
+
+        plot(run, picture)
+    for path in filter(None, (out, picture)):
+        note(f"wrote {path}")
+    return 0 if result.solved else FELL_SHORT
+
+
+@contextmanager
+def progress() -> Iterator[Callable[[str, float, str], None]]:
+    """Yield a function of a stage's name, its share done, and a remark, which shows a bar."""
+    from rich.console import Console
+    from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
+
+    text = [
+        TextColumn(field, markup=False) for field in ("{task.description}", "{task.fields[remark]}")
+    ]
+    console = Console(stderr=True)
+    tasks: dict[str, Any] = {}
+    tenths: dict[str, int] = {}
+    columns = text[0], BarColumn(), TimeElapsedColumn(), text[1]
+    with Progress(
+        *columns, console=console, redirect_stdout=False, disable=not console.is_terminal
+    ) as bars:
+
+        def show(stage: str, share: float, remark: str) -> None:
+            if stage not in tasks:
+                tasks[stage] = bars.add_task(stage, total=1, remark="")
+            bars.update(tasks[stage], completed=share, remark=remark)
+            if bars.disable and int(10 * share) > tenths.get(stage, 0):  # a log gets plain lines
+                tenths[stage] = int(10 * share)
+                note(f"{stage} {share:4.0%}  {remark}".rstrip())
+
+        yield show
+
+
+def table(heading: str, rows: dict[str, dict[str, float]]) -> str:
+    """Lay out totals, as from `glas.evaluation.metrics.totals`, with a line for each name."""
+    formats = {
+        "scenarios": "d",
+        "success": ".2%",
+        "solved": ".0%",
+        "collided": "d",
+        "stretch": ".3f",
+    }
+    width = max(map(len, [heading, *rows]))
+    lines = [heading.ljust(width) + "".join(f"{column:>11}" for column in formats)]
+    lines += [
+        name.ljust(width) + "".join(f"{row[column]:>11{form}}" for column, form in formats.items())
+        for name, row in rows.items()
+    ]
+    return "\n".join(lines)

@@ -1,0 +1,45 @@
+"""glas scenario"""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option, echo
+
+from glas.cli import console, options
+from glas.files import write_text
+
+
+@options.with_settings
+def command(
+    settings: options.Settings,
+    family: Annotated[
+        str | None, Argument(help="forest, rooms, door, corridor, circle or maze.")
+    ] = None,
+    robots: Annotated[int, Option(metavar="N", help="How many.")] = 8,
+    seed: options.Seed = 0,
+    size: Annotated[
+        int | None, Option(metavar="CELLS", help="The world's side; 1 m a cell by default.")
+    ] = None,
+    density: Annotated[
+        float, Option(metavar="SHARE", help="Of a forest's cells with a box.")
+    ] = 0.1,
+    out: Annotated[Path | None, Option(metavar="FILE", help="By default it is printed.")] = None,
+) -> None:
+    """List the named courses, or generate a scenario of a family."""
+    from glas.world.formats import describe_courses, native
+    from glas.world.generators import FAMILIES, generate
+
+    if family is None:
+        echo("Named courses, for `glas run NAME`:")
+        for name, description in describe_courses().items():
+            echo(f"  {name:10}{description}")
+        echo("\nFamilies, for `glas scenario FAMILY --robots N --seed N --out FILE`:")
+        for name, layout in FAMILIES.items():
+            echo(f"  {name:10}{layout.__doc__}")
+        return
+    text = native.dumps(generate(family.lower(), robots, seed, size, density, **settings))
+    if out:
+        write_text(out, text)
+        console.note(f"wrote {out}")
+    else:
+        echo(text, nl=False)

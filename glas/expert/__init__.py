@@ -1,0 +1,1 @@
+"""Planners that see the whole swarm. Start at `planner.py`."""

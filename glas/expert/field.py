@@ -1,0 +1,115 @@
+"""The search's heuristic: the length of the shortest route from anywhere to one target."""
+
+import math
+
+import numpy as np
+
+from glas.portable import Array, Record, Vec, allocate, kernel, portable, record
+from glas.portable.vector import norm, shortened
+from glas.world.course import Course, in_sight, nudged_clear
+from glas.world.grid import cell_near
+from glas.world.route import Search, Visit, begin_search, may_link, settle_next
+
+DIRECT = -1  # in place of a corner: straight to the target
+FAR = 1e9
+
+
+@record
+class Field(Record):
+    """The tree of shortest routes from every corner of the roadmap to a target."""
+
+    target: Vec
+    anchor: Vec  # the target, moved clear of anything that it hugs
+    visits: Array[Visit]  # by corner: `cost` is the length to go, `parent` the next corner
+
+
+@record
+class Slot(Record):
+    """One entry of a hash table that forgets on collision. It needs no clearing between uses."""
+
+    tag: int
+    value: float
+
+
+@kernel
+def hash_cell(salt: int, point: Vec, cell_size: float) -> int:
+    """Return 62 well-mixed bits for the cell that holds a point."""
+    mixed = salt
+    for coordinate in (point.x, point.y, point.z):
+        mixed = (mixed + math.floor(coordinate / cell_size)) * 0x2545F4914F6CDD1D
+        mixed ^= mixed >> 29
+    return (mixed * 0x2545F4914F6CDD1D >> 2) & (2**62 - 1)
+
+
+def new_field(course: Course, scratch: Search, target: np.ndarray) -> Field:
+    """Return the field of a target (3,) [m]."""
+    field = Field(target=Vec(*target), visits=allocate(Visit, course.corner_count))
+    _flood(course, Search(visits=field.visits, frontier=scratch.frontier), field)
+    return field
+
+
+@portable
+def _flood(course: Course, search: Search, field: Field) -> None:
+    field.anchor = nudged_clear(course, field.target)
+    begin_search(course, search, field.anchor, field.anchor)
+    while search.frontier.count > 0:
+        settle_next(course, search, field.anchor)
+
+
+@portable
+def length_via(course: Course, field: Field, corner: int, point: Vec) -> float:
+    """Return the length [m] of the route from a point by way of a corner."""
+    if corner == DIRECT:
+        return norm(field.target - point)
+    return norm(course.corners[corner].position - point) + field.visits[corner].cost
+
+
+@portable
+def best_corner(course: Course, field: Field, point: Vec, hint: int) -> int:
+    """Return the corner that the shortest route from a point first turns at, or else `hint`."""
+    point = nudged_clear(course, point)
+    if norm(field.anchor - point) <= course.link_range and in_sight(course, point, field.anchor):
+        return DIRECT
+    best = hint
+    shortest = FAR
+    if hint != DIRECT and in_sight(course, point, course.corners[hint].position):
+        shortest = length_via(course, field, hint, point)
+    grid = course.corner_grid
+    for along in range(-1, 2):
+        for across in range(-1, 2):
+            cell = cell_near(grid, point, across, along)
+            for entry in range(grid.first[cell], grid.first[cell + 1]):
+                index = grid.items[entry]
+                corner = course.corners[index]
+                if field.visits[index].settled and field.visits[index].cost < shortest:
+                    length = length_via(course, field, index, point)
+                    if (
+                        length < shortest
+                        and may_link(course, corner, point)
+                        and in_sight(course, point, corner.position)
+                    ):
+                        best = index
+                        shortest = length
+    return best
+
+
+@portable
+def corner_beyond(course: Course, field: Field, corner: int, point: Vec, distance: float) -> int:
+    """Return the first corner of the route that is farther than `distance` [m] from a point."""
+    while corner != DIRECT and norm(course.corners[corner].position - point) < distance:
+        corner = field.visits[corner].parent
+    return corner
+
+
+@portable
+def advance_along(course: Course, field: Field, corner: int, point: Vec, distance: float) -> Vec:
+    """Return the offset [m] of the place `distance` along the route from a point."""
+    offset = Vec(0.0, 0.0, 0.0)
+    while corner != DIRECT:
+        leg = course.corners[corner].position - point - offset
+        if norm(leg) >= distance:
+            return offset + shortened(leg, distance)
+        offset += leg
+        distance -= norm(leg)
+        corner = field.visits[corner].parent
+    return offset + shortened(field.target - point - offset, distance)

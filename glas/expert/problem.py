@@ -1,0 +1,98 @@
+"""A planning problem: a scenario, a starting state, and the spline model that both planners use."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from glas.errors import InputError
+from glas.expert.spline import braking_path
+from glas.onboard.parameters import MARGIN
+from glas.sim.motion import Motion
+from glas.world.contacts import FORGIVEN
+from glas.world.course import room_at
+from glas.world.scenario import Scenario, spatial
+
+STRIDES = (0.8, 1.5)  # radii: the least and the most that a piece should cover at top speed
+HEADROOM = 0.999  # of each limit, so that rounding never breaks it
+MAX_PIECES = 20_000
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    """What a planner is asked. Arrays are (N, 3); z is zero in the plane."""
+
+    scenario: Scenario
+    motion: Motion
+    position: np.ndarray  # at time zero [m]
+    velocity: np.ndarray  # [m/s]
+    goals: np.ndarray  # [m]
+    step: float  # duration of a piece [s]; a whole number of `motion.dt`
+    lag: float  # see `set_piece`
+    speed: float  # the limit [m/s]
+    change: float  # the most that velocity may change in one piece [m/s]
+    downwash: float  # 1 in the plane
+    margin: float  # kept clear beyond touching [m]
+
+    @property
+    def horizon(self) -> int:
+        """The most pieces that a plan may have."""
+        return min(max(math.floor(self.scenario.time_limit / self.step), 1), MAX_PIECES)
+
+    def braking(self, robot: int) -> np.ndarray:
+        """Return the control points (K, 3) of a robot that stops at once."""
+        state = self.position[robot], self.velocity[robot]
+        return braking_path(*state, self.step, self.lag, self.change)
+
+
+def pose(
+    scenario: Scenario,
+    motion: Motion,
+    position: np.ndarray | None = None,
+    velocity: np.ndarray | None = None,
+) -> Problem:
+    """Return the problem of reaching the goals from a state (N, D); by default, from the starts."""
+    settings, parameters = scenario.settings, motion.parameters(scenario)
+    position = _checked("position", scenario.starts if position is None else position, scenario)
+    velocity = _checked("velocity", 0 * scenario.starts if velocity is None else velocity, scenario)
+    velocity *= parameters.inertial
+    if np.linalg.norm(velocity, axis=1).max() > settings.max_speed / HEADROOM:
+        raise InputError(f"velocity: must not exceed max_speed, {settings.max_speed:g} m/s")
+
+    # Ideally a piece is just long enough to stop in, which keeps velocity out of the search.
+    least, most = (stride * parameters.beat for stride in STRIDES)
+    step = min(max(parameters.tau, least), most)
+    if velocity.any():
+        step = min(step, 2 * parameters.tau)  # or braking would overrun the barrier's segment
+    step = motion.dt * max(round(step / motion.dt), 1)
+    if velocity.any() and step > 2.001 * parameters.tau:
+        step -= motion.dt
+    lag = 0.5 if parameters.inertial else 0.0
+    change = settings.max_acceleration * step if parameters.inertial else 2 * settings.max_speed
+
+    goals = spatial(scenario.goals)
+    stops = position + lag * step * velocity
+    gap = min(
+        _least_gap(scenario, points, parameters.downwash) for points in (position, stops, goals)
+    )
+    rounding = FORGIVEN * settings.radius / 2
+    margin = min(MARGIN * settings.radius, max(gap / 2 - rounding, -rounding))
+    limits = HEADROOM * settings.max_speed, HEADROOM * change
+    return Problem(
+        scenario, motion, position, velocity, goals, step, lag, *limits, parameters.downwash, margin
+    )
+
+
+def _checked(name: str, values: np.ndarray, scenario: Scenario) -> np.ndarray:
+    if np.shape(values) != scenario.starts.shape or not np.isfinite(values).all():
+        raise InputError(f"{name}: must be finite and of shape {scenario.starts.shape}")
+    return spatial(np.asarray(values))
+
+
+def _least_gap(scenario: Scenario, points: np.ndarray, downwash: float) -> float:
+    """Return the least room [m] that robots at these points have, to each other or the world."""
+    radius = scenario.settings.radius
+    squashed = points / [1, 1, downwash]
+    nearest = KDTree(squashed).query(squashed, k=2)[0][:, 1].min()
+    return float(min(nearest - 2 * radius, room_at(scenario.course, points).min() - radius))

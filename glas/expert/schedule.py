@@ -1,0 +1,229 @@
+"""The reservation table: where every planned robot is during each piece, hashed by place."""
+
+import math
+
+import numpy as np
+
+from glas.expert.problem import Problem
+from glas.expert.spline import Piece, keeps_distance, lowest_along, set_piece
+from glas.portable import Array, Record, Vec, allocate, kernel, portable, record
+from glas.portable.vector import dot, get_row, norm, unit
+from glas.world.course import Course, wall_count, wall_distance, wall_normal
+from glas.world.geometry import extent_along, offset_to_shape, segment_to_shape
+from glas.world.grid import Grid, cell_near, grid_cell, grid_line, new_grid
+
+PARKED = 0  # the layer of robots that rest for good; piece k is layer k + 1
+
+
+@record
+class Schedule(Record):
+    """Reserved paths, and the problem's limits in the form that compiled code reads."""
+
+    course: Course
+    robots: int
+    horizon: int  # pieces
+    step: float  # [s]
+    lag: float
+    speed: float  # [m/s]
+    change: float  # [m/s] in a piece
+    squash: float  # 1 / downwash
+    clearance: float  # from a robot's center to anything fixed [m]
+    spacing: float  # between robots' centers [m]
+    swing: float  # a piece stays this near its middle control point [m]
+    points: Array[Vec]  # control point k of robot i is at k * robots + i
+    lengths: Array[int]  # pieces reserved, by robot
+    parks: Array[bool]  # by robot: whether it holds its last point for good
+    makespan: int  # the most pieces that any robot has
+    grid: Grid  # only its hashing is used
+    heads: Array[int]  # by layer and cell: a robot + 1, or 0 for none
+    nexts: Array[int]  # by layer and robot: the next in its cell, likewise
+
+
+@record
+class Surroundings(Record):
+    """All that a piece with a given middle control point and time could touch."""
+
+    count: int
+    robots: Array[int]
+    pieces: Array[Piece]  # of those robots, heights squashed
+    shape_count: int
+    shapes: Array[int]
+    walled: bool
+
+
+def new_schedule(problem: Problem) -> Schedule:
+    count, radius = len(problem.position), problem.scenario.settings.radius
+    swing = 1.01 * problem.speed * problem.step * (1 - problem.lag)
+    spacing = 2 * radius + problem.margin
+    grid = new_grid(2 * (spacing + 2 * swing), math.sqrt(count), 0)
+    layers = problem.horizon + max(
+        len(problem.braking(np.argmax(np.linalg.norm(problem.velocity, axis=1)))), 3
+    )
+    return Schedule(
+        course=problem.scenario.course,
+        robots=count,
+        horizon=problem.horizon,
+        step=problem.step,
+        lag=problem.lag,
+        speed=problem.speed,
+        change=problem.change,
+        squash=1 / problem.downwash,
+        clearance=radius + problem.margin,
+        spacing=spacing,
+        swing=swing,
+        points=allocate(Vec, layers * count),
+        lengths=allocate(int, count),
+        parks=allocate(bool, count),
+        grid=grid,
+        heads=allocate(int, layers * grid.side**2),
+        nexts=allocate(int, layers * count),
+    )
+
+
+def new_surroundings(schedule: Schedule) -> Surroundings:
+    return Surroundings(
+        robots=allocate(int, schedule.robots),
+        pieces=allocate(Piece, schedule.robots),
+        shapes=allocate(int, schedule.course.shape_count),
+    )
+
+
+@portable
+def control_point(schedule: Schedule, robot: int, index: int) -> Vec:
+    return schedule.points[min(index, schedule.lengths[robot] + 1) * schedule.robots + robot]
+
+
+@portable
+def head_of(schedule: Schedule, layer: int, robot: int) -> int:
+    """Return the index in `heads` of the list that a robot belongs to in a layer."""
+    point = control_point(
+        schedule, robot, schedule.lengths[robot] + 1 if layer == PARKED else layer
+    )
+    return layer * schedule.grid.side * schedule.grid.side + cell_near(schedule.grid, point, 0, 0)
+
+
+@kernel
+def reserve(schedule: Schedule, robot: int, path: np.ndarray, parks: bool) -> None:
+    """Replace a robot's reservation by control points (K, 3). With none, it just has none."""
+    for layer in range(0 if schedule.parks[robot] else 1, schedule.lengths[robot] + 1):
+        head, row = head_of(schedule, layer, robot), layer * schedule.robots
+        if schedule.heads[head] == robot + 1:
+            schedule.heads[head] = schedule.nexts[row + robot]
+        else:
+            other = schedule.heads[head] - 1
+            while schedule.nexts[row + other] != robot + 1:
+                other = schedule.nexts[row + other] - 1
+            schedule.nexts[row + other] = schedule.nexts[row + robot]
+    was_longest = schedule.lengths[robot] == schedule.makespan
+    schedule.lengths[robot], schedule.parks[robot] = max(len(path) - 2, 0), parks
+    schedule.makespan = max(schedule.makespan, schedule.lengths[robot])
+    if was_longest:
+        schedule.makespan = 0
+        for other in range(schedule.robots):
+            schedule.makespan = max(schedule.makespan, schedule.lengths[other])
+    for index in range(len(path)):
+        schedule.points[index * schedule.robots + robot] = get_row(path, index)
+    for layer in range(0 if parks else 1, schedule.lengths[robot] + 1):
+        head = head_of(schedule, layer, robot)
+        schedule.nexts[layer * schedule.robots + robot] = schedule.heads[head]
+        schedule.heads[head] = robot + 1
+
+
+@portable
+def flattened(schedule: Schedule, a: Vec) -> Vec:
+    """Return a vector in the space where robots are balls."""
+    return Vec(a.x, a.y, a.z * schedule.squash)
+
+
+@portable
+def gather_robots(schedule: Schedule, piece: int, center: Vec, around: Surroundings) -> None:
+    """List the robots near a middle control point during one piece."""
+    grid = schedule.grid
+    reach = schedule.spacing + 2.0 * schedule.swing
+    around.count = 0
+    for moving in range(2):
+        layer = piece + 1 if moving else PARKED
+        for row in range(grid_line(grid, center.y - reach), grid_line(grid, center.y + reach) + 1):
+            for column in range(
+                grid_line(grid, center.x - reach), grid_line(grid, center.x + reach) + 1
+            ):
+                robot = (
+                    schedule.heads[layer * grid.side * grid.side + grid_cell(grid, column, row)] - 1
+                )
+                while robot >= 0:
+                    middle = flattened(schedule, control_point(schedule, robot, piece + 1))
+                    offset = middle - flattened(schedule, center)
+                    if dot(offset, offset) < reach * reach and (
+                        moving > 0 or piece >= schedule.lengths[robot]
+                    ):
+                        before = flattened(schedule, control_point(schedule, robot, piece))
+                        after = flattened(schedule, control_point(schedule, robot, piece + 2))
+                        set_piece(around.pieces[around.count], schedule.lag, before, middle, after)
+                        around.robots[around.count] = robot
+                        around.count += 1
+                    robot = schedule.nexts[layer * schedule.robots + robot] - 1
+
+
+@portable
+def gather_world(schedule: Schedule, center: Vec, around: Surroundings) -> None:
+    """List the obstacles near a middle control point, and note whether a wall is."""
+    course = schedule.course
+    grid = course.shape_grid
+    reach = schedule.clearance + schedule.swing
+    around.walled = False
+    for wall in range(wall_count(course)):
+        around.walled = around.walled or wall_distance(course, wall, center) < reach
+    around.shape_count = 0
+    cell = cell_near(grid, center, 0, 0)
+    for entry in range(grid.first[cell], grid.first[cell + 1]):
+        shape = course.shapes[grid.items[entry]]
+        if norm(offset_to_shape(shape, shape.center - center)) < reach:
+            around.shapes[around.shape_count] = grid.items[entry]
+            around.shape_count += 1
+
+
+@portable
+def clears_robot(schedule: Schedule, piece: Piece, other: Piece) -> bool:
+    return keeps_distance(
+        flattened(schedule, piece.start) - other.start,
+        flattened(schedule, piece.chord) - other.chord,
+        flattened(schedule, piece.bend) - other.bend,
+        schedule.spacing,
+    )
+
+
+@portable
+def is_clear(schedule: Schedule, around: Surroundings, piece: Piece) -> bool:
+    """Return whether a piece keeps away from all of its surroundings at every instant."""
+    course = schedule.course
+    for index in range(around.count):
+        if not clears_robot(schedule, piece, around.pieces[index]):
+            return False
+    for index in range(around.shape_count):
+        shape = course.shapes[around.shapes[index]]
+        away = unit(segment_to_shape(shape, piece.start, piece.chord)) * -1.0
+        lowest = lowest_along(away, piece.start - shape.center, piece.chord, piece.bend)
+        if lowest - extent_along(shape, away) < schedule.clearance:
+            return False
+    for wall in range(wall_count(course) if around.walled else 0):
+        lowest = lowest_along(wall_normal(wall) * -1.0, Vec(0.0, 0.0, 0.0), piece.chord, piece.bend)
+        if wall_distance(course, wall, piece.start) + lowest < schedule.clearance:
+            return False
+    return True
+
+
+@kernel
+def find_blockers(
+    schedule: Schedule, around: Surroundings, path: np.ndarray, delay: int, first: np.ndarray
+) -> None:
+    """Write, by robot, the first piece in which it meets a path (K, 3) begun `delay` pieces late."""
+    own, last = Piece(), len(path) - 1
+    for piece in range(min(max(schedule.makespan + 1, last + delay), schedule.horizon) - 1, -1, -1):
+        before = get_row(path, min(max(piece - delay, 0), last))
+        middle = get_row(path, min(max(piece - delay + 1, 0), last))
+        after = get_row(path, min(max(piece - delay + 2, 0), last))
+        set_piece(own, schedule.lag, before, middle, after)
+        gather_robots(schedule, piece, middle, around)
+        for index in range(around.count):
+            if not clears_robot(schedule, own, around.pieces[index]):
+                first[around.robots[index]] = piece

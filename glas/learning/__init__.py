@@ -1,0 +1,1 @@
+"""From expert plans to a policy. Start at `recipe.py`."""

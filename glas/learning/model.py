@@ -1,0 +1,77 @@
+"""The onboard network in torch, for training. A test holds the two to the same outputs."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+from torch import nn
+
+from glas.onboard.observation import OBSTACLE_FEATURES
+from glas.onboard.policy import LAYERS, Policy
+
+
+class Batch(NamedTuple):
+    """B samples as tensors. Empty neighbor and obstacle slots have zero weight."""
+
+    own: torch.Tensor  # (B, features)
+    neighbors: torch.Tensor  # (B, slots, features)
+    neighbor_weights: torch.Tensor  # (B, slots, 1)
+    obstacles: torch.Tensor
+    obstacle_weights: torch.Tensor
+    frame: torch.Tensor  # (B, 3, 3); rows are forward, left and up
+    guide: torch.Tensor  # (B, 3) [m/s]
+    gain: torch.Tensor  # (B, 1) [m/s]: what a correction of one adds to the guide
+    max_speed: torch.Tensor  # (B, 1) [m/s]
+    command: torch.Tensor  # (B, 3) [m/s]
+
+
+def to_batch(samples: np.ndarray, device: str = "cpu") -> Batch:
+    """Return an array of `Sample` records as tensors."""
+    seen, speed = samples["observation"], samples["parameters"]["max_speed"][:, None]
+
+    def weights(kind: str) -> np.ndarray:
+        slots = seen[f"{kind}s"]["weight"]
+        return (slots * (np.arange(slots.shape[1]) < seen[f"{kind}_count"][:, None]))[..., None]
+
+    arrays = (
+        seen["own"],
+        seen["neighbors"]["features"],
+        weights("neighbor"),
+        seen["obstacles"]["features"][..., :OBSTACLE_FEATURES],
+        weights("obstacle"),
+        np.stack([seen["frame"][axis] for axis in ("forward", "left", "up")], axis=1),
+        samples["guide"],
+        samples["share"][:, None] * speed,
+        speed,
+        samples["command"],
+    )
+    return Batch(*(torch.from_numpy(np.ascontiguousarray(array)).to(device) for array in arrays))
+
+
+class DeepSet(nn.ModuleDict):
+    """Mirrors `glas.onboard.network`. A new one leaves the guide's velocity unchanged."""
+
+    def __init__(self, policy: Policy | None = None) -> None:
+        super().__init__({name: nn.Linear(*sizes) for name, sizes in LAYERS.items()})
+        if policy is None:
+            for parameter in self["head"].parameters():
+                nn.init.zeros_(parameter)
+        else:
+            self.load_state_dict({name: torch.tensor(t) for name, t in policy.tensors.items()})
+
+    def forward(self, batch: Batch) -> torch.Tensor:
+        """Return the proposed velocities (B, 3) [m/s] in world axes."""
+        neighbors = self["neighbor_out"](self["neighbor_in"](batch.neighbors).relu()).relu()
+        obstacles = self["obstacle"](batch.obstacles).relu()
+        pooled = [
+            batch.own,
+            (neighbors * batch.neighbor_weights).sum(dim=1),
+            (obstacles * batch.obstacle_weights).sum(dim=1),
+        ]
+        hidden = self["trunk_out"](self["trunk_in"](torch.cat(pooled, dim=1)).relu()).relu()
+        correction = (self["head"](hidden)[:, :, None] * batch.frame).sum(dim=1)
+        return batch.guide + batch.gain * correction
+
+    def to_policy(self, recipe: dict[str, Any], seed: int) -> Policy:
+        tensors = {name: tensor.cpu().numpy().copy() for name, tensor in self.state_dict().items()}
+        return Policy(tensors, recipe, seed)

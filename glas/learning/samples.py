@@ -1,0 +1,98 @@
+"""Cuts a global plan into what each robot would have seen, using the tick's own perception."""
+
+import numpy as np
+
+from glas.onboard.constraints import Constraints
+from glas.onboard.guide import guide_velocity
+from glas.onboard.observation import Observation, observe
+from glas.onboard.parameters import Parameters
+from glas.onboard.tick import network_share, perceive
+from glas.portable import Array, Record, Vec, adopt, allocate, kernel, record, view
+from glas.portable.vector import get_row
+from glas.sim.radio import broadcast, listen
+from glas.sim.run import Run
+from glas.sim.swarm import Fleet, Swarm
+from glas.world.scenario import spatial
+
+LOOKAHEAD = 1.5  # beats over which the expert's command is averaged
+
+
+@record
+class Sample(Record):
+    """One robot at one instant: enough to redo its network and barrier. World axes, SI units."""
+
+    parameters: Parameters
+    observation: Observation
+    constraints: Constraints
+    velocity: Vec
+    guide: Vec  # the guide's velocity, which the network corrects
+    share: float  # of that correction which applies
+    command: Vec  # the expert's
+
+
+@record
+class Samples(Record):
+    count: int
+    items: Array[Sample]
+
+
+def as_samples(table: np.ndarray) -> Samples:
+    """Return a contiguous array of samples in the form that kernels take."""
+    return Samples(len(table), adopt(Sample, table))
+
+
+def cut(run: Run) -> np.ndarray:
+    """Return a sample for each robot at each time of a plan, except while it is at its goal."""
+    swarm = Swarm(run.scenario, run.motion, None)
+    parameters = swarm.fleet.controller.parameters
+    position, velocity = spatial(run.position), spatial(run.velocity)
+    # The command that the tick would need, since a command is the velocity of the stop point.
+    stops = position + parameters.tau * velocity
+    later = np.searchsorted(run.time, run.time + LOOKAHEAD * parameters.beat).clip(
+        max=len(stops) - 1
+    )
+    spans = np.maximum(run.time[later] - run.time, 1e-9)[:, None, None]
+    commands = (stops[later] - stops) / spans
+    table = view(allocate(Sample, position[..., 0].size))
+    samples = Samples(0, adopt(Sample, table))
+    _cut(swarm.fleet, position, velocity, commands, samples)
+    return table[: samples.count]
+
+
+@kernel
+def _cut(
+    fleet: Fleet, position: np.ndarray, velocity: np.ndarray, commands: np.ndarray, samples: Samples
+) -> None:
+    controller, parameters, work = fleet.controller, fleet.controller.parameters, fleet.work
+    places = np.empty_like(position[0])
+    for step in range(len(position)):
+        for index in range(len(places)):
+            message = fleet.robots[index].message
+            message.position = get_row(position[step], index)
+            message.velocity = get_row(velocity[step], index)
+            fleet.robots[index].guide.rest = 0.0
+        for listening in range(2):  # the first round only brings each robot's way up to date
+            broadcast(fleet.radio, fleet.robots, places)
+            for index in range(len(places)):
+                robot, inbox = fleet.robots[index], listen(fleet.radio, parameters, index)
+                own = robot.message
+                perceive(controller, robot, work, inbox, own.position, own.velocity)
+                if listening and network_share(parameters, robot.guide) > 0:
+                    observe(
+                        parameters,
+                        controller.course,
+                        robot.guide,
+                        own,
+                        inbox,
+                        work.nearest,
+                        work.observation,
+                    )
+                    sample = samples.items[samples.count]
+                    sample.parameters = parameters
+                    sample.observation = work.observation
+                    sample.constraints = work.constraints
+                    sample.velocity = own.velocity
+                    sample.guide = guide_velocity(parameters, robot.guide)
+                    sample.share = network_share(parameters, robot.guide)
+                    sample.command = get_row(commands[step], index)
+                    samples.count += 1

@@ -1,0 +1,1 @@
+"""One robot's controller, in the portable subset. Start at `tick.py`."""

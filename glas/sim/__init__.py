@@ -1,0 +1,1 @@
+"""The simulator: dynamics, radio, and the compiled loop."""

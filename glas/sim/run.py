@@ -1,0 +1,63 @@
+"""A run or a plan: the true states at every step, with all that is needed to replay them."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from glas.archive import reading_archive, write_archive
+from glas.errors import InputError
+from glas.sim.motion import Motion
+from glas.world.formats import loads, native
+from glas.world.scenario import Scenario
+
+VERSION = 1
+SETTLE_TIME = 2.0  # s that all robots stay at their goals before a run ends
+MAX_STATES = 100_000_000  # samples times robots
+
+
+@dataclass(frozen=True, eq=False)
+class Run:
+    """N robots in D dimensions over T samples."""
+
+    scenario: Scenario
+    motion: Motion
+    controller: str
+    seed: int
+    time: np.ndarray  # (T,) [s], from 0
+    position: np.ndarray  # (T, N, D) [m]
+    velocity: np.ndarray  # (T, N, D) [m/s]
+
+    def save(self, path: str | Path, **extras: np.ndarray) -> None:
+        """Write an `.npz` file that `load_run` and `numpy.load` can read, with any more arrays."""
+        header = {
+            "controller": self.controller,
+            "dynamics": self.motion.dynamics,
+            "dt": self.motion.dt,
+            "seed": self.seed,
+        }
+        states = {"time": self.time, "position": self.position, "velocity": self.velocity}
+        scenario = native.dumps(self.scenario)
+        write_archive(Path(path), "run", VERSION, header, scenario=scenario, **states, **extras)
+
+
+def check_run_size(samples: int, robots: int) -> None:
+    if samples * robots > MAX_STATES:
+        raise InputError(
+            f"the run outgrows the limit of {MAX_STATES:,} stored states; "
+            "lower time_limit or raise dt"
+        )
+
+
+def load_run(path: str | Path) -> Run:
+    """Read a run or plan that glas saved."""
+    with reading_archive(Path(path), "run", VERSION) as (header, arrays):
+        scenario = loads(str(arrays["scenario"]))
+        time, *states = (arrays[name].astype(float) for name in ("time", "position", "velocity"))
+        shape = (len(time), *scenario.starts.shape)
+        if time.ndim != 1 or len(time) < 2 or not (np.diff(time) > 0).all():
+            raise InputError("time must rise through two samples or more")
+        if any(state.shape != shape or not np.isfinite(state).all() for state in states):
+            raise InputError(f"position and velocity must be finite and of shape {shape}")
+        motion = Motion(header["dynamics"], header["dt"])
+        return Run(scenario, motion, str(header["controller"]), int(header["seed"]), time, *states)

@@ -1,0 +1,1 @@
+"""The world: scenarios, their files and generators, and the geometry of obstacles."""

@@ -1,0 +1,80 @@
+"""The native scenario format: Dynobench's YAML, with optional `settings`."""
+
+from typing import Annotated, Any
+
+import yaml
+from pydantic import Field
+
+from glas.errors import InputError
+from glas.world.obstacles import Obstacle, Point
+from glas.world.scenario import Scenario
+from glas.world.schema import Number, Section, validate
+
+VERSION = 1
+
+State = Annotated[list[Number], Field(max_length=64)]  # a position, then entries that go unused
+
+
+class _Environment(Section):
+    min: Point
+    max: Point
+    obstacles: tuple[Obstacle, ...] = ()
+
+
+class _Robot(Section):
+    start: State
+    goal: State
+    name: str = ""
+    type: str = ""
+
+
+class _File(Section):
+    version: int = VERSION
+    name: str = ""
+    description: str = ""
+    environment: _Environment
+    robots: list[_Robot]
+    settings: dict[str, Any] = Field(default_factory=dict)
+
+
+def read(data: dict[str, Any]) -> dict[str, Any]:
+    """Return the arguments of a `Scenario`."""
+    if str(data.get("version", VERSION)) != str(VERSION):
+        raise InputError(f"version: this glas reads version {VERSION} only; upgrade it")
+    file = validate(_File, data)
+    dimensions = len(file.environment.min)
+    for index, robot in enumerate(file.robots):
+        if min(len(robot.start), len(robot.goal)) < dimensions:
+            raise InputError(f"robots[{index}]: start and goal need {dimensions} numbers each")
+    return {
+        "low": file.environment.min,
+        "high": file.environment.max,
+        "obstacles": file.environment.obstacles,
+        "starts": [robot.start[:dimensions] for robot in file.robots],
+        "goals": [robot.goal[:dimensions] for robot in file.robots],
+        "settings": file.settings,
+        "name": file.name,
+        "robot_names": tuple(robot.name for robot in file.robots),
+        "robot_types": tuple(dict.fromkeys(robot.type for robot in file.robots if robot.type)),
+    }
+
+
+def dumps(scenario: Scenario) -> str:
+    """Return YAML that reads back as the same scenario, with every setting spelled out."""
+    robots: list[dict[str, Any]] = [
+        {"start": start, "goal": goal}
+        for start, goal in zip(scenario.starts.tolist(), scenario.goals.tolist(), strict=True)
+    ]
+    for robot, name in zip(robots, scenario.robot_names, strict=False):
+        if name:
+            robot["name"] = name
+    obstacles = [o.model_dump(mode="json", exclude_defaults=True) for o in scenario.obstacles]
+    bounds = {"min": scenario.low.tolist(), "max": scenario.high.tolist()}
+    document = {
+        "version": VERSION,
+        "name": scenario.name,
+        "environment": bounds | {"obstacles": obstacles},
+        "robots": robots,
+        "settings": scenario.settings.model_dump(exclude_none=True),
+    }
+    return yaml.dump(document, Dumper=yaml.CSafeDumper, sort_keys=False, default_flow_style=None)

@@ -1,0 +1,188 @@
+"""Seeded families of scenarios.
+
+Lengths here are in robot radii, so a family is as crowded and as narrow for any size of robot.
+One cell is 1 m for the default radius of 0.15 m.
+"""
+
+import itertools
+import math
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy import ndimage
+
+from glas.errors import InputError, blaming, suggest
+from glas.world.obstacles import Obstacle, boxes_covering
+from glas.world.scenario import MAX_ROBOTS, Scenario
+from glas.world.schema import validate
+from glas.world.settings import Settings
+
+CELL = 1 / 0.15  # radii
+WALL_GAP = 1.25  # radii from a start or goal to anything fixed
+SPACING = 2.3  # radii between starts, and between goals
+MAX_SIZE = 1400  # cells
+
+
+class Layout(NamedTuple):
+    """A floor plan of square tiles, indexed [x, y]."""
+
+    tile: float  # the side of a tile, in cells
+    blocked: np.ndarray
+    sides: tuple[np.ndarray, ...] = ()  # two regions to cross between; none, and anywhere will do
+
+
+def _forest(rng: np.random.Generator, size: int, density: float) -> Layout:
+    """The GLAS paper's course: a share of the cells hold a box."""
+    blocked = np.zeros(size * size, bool)
+    blocked[rng.choice(size * size, int(density * size * size), replace=False)] = True
+    return Layout(1.0, blocked.reshape(size, size))
+
+
+def _rooms(rng: np.random.Generator, size: int, density: float) -> Layout:
+    """Square rooms, with a doorway 1 cell wide in every inner wall."""
+    rooms = max(round(size / 4), 2)
+    pitch = (2 * size + 1) // rooms
+    blocked = np.zeros((rooms * pitch - 1,) * 2, bool)
+    for plan in (blocked, blocked.T):
+        plan[pitch - 1 :: pitch] = True
+    for plan, wall, room in itertools.product((blocked, blocked.T), range(1, rooms), range(rooms)):
+        door = room * pitch + rng.integers(pitch - 2)
+        plan[wall * pitch - 1, door : door + 2] = False
+    return Layout(0.5, blocked)
+
+
+def _passage(rng: np.random.Generator, size: int, length: int) -> Layout:
+    """Two halves joined by one lane, `length` half cells long."""
+    blocked, left, right = np.zeros((3, 2 * size, 2 * size), bool)
+    start = size - length // 2
+    blocked[start : start + length] = True
+    blocked[:, rng.integers(size // 2, size + size // 2)] = False
+    left[:start], right[start + length :] = True, True
+    return Layout(0.5, blocked, (left, right))
+
+
+def _door(rng: np.random.Generator, size: int, density: float) -> Layout:
+    """Two rooms that swap robots through a door one robot wide."""
+    return _passage(rng, size, 1)
+
+
+def _corridor(rng: np.random.Generator, size: int, density: float) -> Layout:
+    """Two rooms that swap robots through a corridor one robot wide."""
+    return _passage(rng, size, int(rng.integers(size // 2, size + 1)))
+
+
+def _maze(rng: np.random.Generator, size: int, density: float) -> Layout:
+    """Lanes 1 cell wide with one way between any two places, carved depth first."""
+    count = max((4 * size + 1) // 5, 2)
+    blocked = np.ones((5 * count - 1,) * 2, bool)
+    unvisited = set(itertools.product(range(count), repeat=2)) - {(0, 0)}
+    trail = [(0, 0)]
+    while trail:
+        x, y = trail[-1]
+        ways = [way for way in ((x + 1, y), (x - 1, y), (x, y + 1), (x, y - 1)) if way in unvisited]
+        if not ways:
+            trail.pop()
+            continue
+        u, v = way = ways[rng.integers(len(ways))]
+        blocked[5 * min(x, u) : 5 * max(x, u) + 4, 5 * min(y, v) : 5 * max(y, v) + 4] = False
+        unvisited.remove(way)
+        trail.append(way)
+    return Layout(0.25, blocked)
+
+
+def _circle(rng: np.random.Generator, size: int, density: float) -> Layout:
+    """Robots on a circle in the open, each bound for the opposite point."""
+    return Layout(1.0, np.zeros((size, size), bool))
+
+
+FAMILIES: dict[str, Callable[[np.random.Generator, int, float], Layout]] = {
+    "forest": _forest,
+    "rooms": _rooms,
+    "door": _door,
+    "corridor": _corridor,
+    "circle": _circle,
+    "maze": _maze,
+}
+
+
+def generate(
+    family: str,
+    robots: int = 8,
+    seed: int = 0,
+    size: int | None = None,
+    density: float = 0.1,
+    **settings: float | None,
+) -> Scenario:
+    """Return a random planar scenario; the same one for the same arguments.
+
+    Args:
+        family: forest, rooms, door, corridor, circle or maze.
+        robots: How many.
+        seed: Picks the scenario.
+        size: The world's side, in cells. By default 8, or more to make room for many robots.
+        density: The share of a forest's cells that hold a box.
+        settings: Such as `radius=0.1`. Cells scale with the radius.
+    """
+    with blaming(family):
+        if family not in FAMILIES:
+            raise InputError(f"no such family; {suggest(family, FAMILIES)}")
+        if not 0 < robots <= MAX_ROBOTS:
+            raise InputError(f"robots: must be from 1 to {MAX_ROBOTS}, not {robots}")
+        if size is None:
+            circle = robots * 1.25 * SPACING / (math.pi * CELL) + 1
+            size = max(8, math.ceil(circle if family == "circle" else math.sqrt(2 * robots)))
+        if not (4 <= size <= MAX_SIZE and 0 <= density <= 0.5 and seed >= 0):
+            raise InputError(f"needs size from 4 to {MAX_SIZE}, density to 0.5 and seed from 0")
+        chosen = validate(Settings, settings)
+        rng = np.random.default_rng(seed)
+        layout = FAMILIES[family](rng, size, density)
+        ends = _opposites(rng, size, robots) if family == "circle" else _trips(rng, layout, robots)
+        cell = round(CELL * chosen.radius, 9)
+        starts, goals = ends.round(3) * cell
+        parts: dict[str, Any] = {"settings": chosen, "name": f"{family}-n{robots}-s{seed}"}
+        high = np.array(layout.blocked.shape) * layout.tile * cell
+        obstacles: tuple[Obstacle, ...] = boxes_covering(layout.blocked, layout.tile * cell)
+        return Scenario(np.zeros(2), high, obstacles, starts.round(9), goals.round(9), **parts)
+
+
+def _opposites(rng: np.random.Generator, size: int, robots: int) -> np.ndarray:
+    angles = 2 * math.pi * (np.arange(robots) + rng.random()) / robots
+    spokes = (size - 1) / 2 * np.stack([np.cos(angles), np.sin(angles)], axis=1)
+    return size / 2 + np.stack([spokes, -spokes])
+
+
+def _trips(rng: np.random.Generator, layout: Layout, robots: int) -> np.ndarray:
+    """Return starts and goals (2, N, 2) [cells], all within the largest connected region."""
+    regions, _ = ndimage.label(~layout.blocked)
+    floor = regions == 1 + np.bincount(regions.ravel())[1:].argmax()
+    sides = [np.argwhere(floor & side) for side in layout.sides or (floor,)]
+    return np.array(
+        [_scatter(rng, layout, sides, robots), _scatter(rng, layout, sides[::-1], robots)]
+    )
+
+
+def _scatter(
+    rng: np.random.Generator, layout: Layout, sides: list[np.ndarray], robots: int
+) -> list[tuple[float, float]]:
+    """Return well-spaced points [cells], taking turns among the sides' tiles."""
+    gap, spacing = WALL_GAP / CELL / layout.tile, SPACING / CELL
+    walled = np.pad(layout.blocked, 1, constant_values=True)
+    buckets: dict[tuple[int, int], list[tuple[float, float]]] = {}
+    points: list[tuple[float, float]] = []
+    for _attempt in range(200 * robots):
+        tiles = sides[len(points) % len(sides)]
+        x, y = (tiles[rng.integers(len(tiles))] + rng.random(2)).tolist()
+        if walled[int(x - gap + 1) : int(x + gap + 2), int(y - gap + 1) : int(y + gap + 2)].any():
+            continue
+        point = x * layout.tile, y * layout.tile
+        column, row = int(point[0] / spacing), int(point[1] / spacing)
+        near = itertools.product(range(column - 1, column + 2), range(row - 1, row + 2))
+        if all(
+            math.dist(point, other) >= spacing for key in near for other in buckets.get(key, ())
+        ):
+            buckets.setdefault((column, row), []).append(point)
+            points.append(point)
+            if len(points) == robots:
+                return points
+    raise InputError(f"has room for only {len(points)} of {robots} robots; raise the size")

@@ -1,0 +1,130 @@
+"""Builds a course: indexes the obstacles, places corners and links those in sight of each other."""
+
+import math
+
+import numpy as np
+
+from glas.portable import allocate, as_vec, kernel, pack, view
+from glas.world.corners import Rails, rails_round
+from glas.world.course import (
+    CORNER_CLEARANCE,
+    SIGHT_CLEARANCE,
+    Corner,
+    Course,
+    in_sight,
+    room_at,
+)
+from glas.world.geometry import Shape
+from glas.world.grid import cell_near, grid_of_boxes
+from glas.world.route import may_link
+
+FULLY_LINKED = 2000  # corners; with more, links are kept short so that their cost stays linear
+CORNERS_PER_CELL = 128
+EDGE_SPACING = 4.0  # radii between corners along an edge, in 3-D
+PROBE_SPACING = 0.25  # radii between the points of a rail that are tried for room
+MAX_PROBES = 1024  # on one rail
+
+
+def build_course(
+    low: np.ndarray, high: np.ndarray, shapes: list[Shape], radius: float, reach: float
+) -> Course:
+    """Return the course within bounds (D,) for robots of a radius that look `reach` ahead [m]."""
+    course = Course(low=as_vec(low), high=as_vec(high), planar=len(low) == 2, radius=radius)
+    _index_shapes(course, shapes, reach)
+    rails = rails_round(shapes, CORNER_CLEARANCE * radius, course.planar)
+    course.link_range = float(np.linalg.norm(high - low))
+    corners = _corners_on(course, rails)
+    if len(corners) > FULLY_LINKED:
+        # Routes across empty ground then go by way of a lattice.
+        area = float(np.prod((high - low)[:2]))
+        course.link_range = max(math.sqrt(area * CORNERS_PER_CELL / len(corners)), 16 * radius)
+        lattice = _lattice(low, high, course.link_range / 3)
+        corners = np.concatenate([_corners_on(course, rails), _corners_on(course, lattice)])
+    _link_corners(course, corners)
+    return course
+
+
+def _index_shapes(course: Course, shapes: list[Shape], reach: float) -> None:
+    course.reach, course.shape_count = reach, len(shapes)
+    course.shapes = packed = allocate(Shape, len(shapes))
+    for index, shape in enumerate(shapes):
+        packed[index] = shape
+    table = view(packed)
+    cosine, sine = abs(table["cosine"][:, None]), abs(table["sine"][:, None])
+    extent = cosine * table["half"] + sine * table["half"][:, [1, 0, 2]]
+    extent += (table["girth"] + table["radius"])[:, None] + reach
+    bounds = course.low[:], course.high[:]
+    lows, highs = (np.clip(table["center"] + side * extent, *bounds) for side in (-1, 1))
+    course.shape_grid = grid_of_boxes(lows, highs, reach)
+
+
+def _lattice(low: np.ndarray, high: np.ndarray, spacing: float) -> Rails:
+    counts = np.ceil((high - low) / spacing).astype(int)
+    cells = np.indices(tuple(counts)).reshape(len(low), -1).T
+    points = np.zeros((len(cells), 3))
+    points[:, : len(low)] = low + (cells + 0.5) * (high - low) / counts
+    return Rails(points, points, np.zeros_like(points))
+
+
+def _corners_on(course: Course, rails: Rails) -> np.ndarray:
+    """Return position and normal (N, 2, 3) of corners spread over the free stretches of rails."""
+    lengths = np.linalg.norm(rails.ends - rails.starts, axis=1)
+    spacing = course.link_range / 2 if course.planar else EDGE_SPACING * course.radius
+    needed = (lengths == 0) | (lengths > spacing) | (not course.planar)
+    starts, ends, normals, lengths = (part[needed] for part in (*rails, lengths))
+
+    # Probing finely finds the short stretch of a long edge that borders a window.
+    counts = np.clip(np.ceil(lengths / (PROBE_SPACING * course.radius)), 1, MAX_PROBES).astype(int)
+    rail, rank = _numbered(counts)
+    probes = starts[rail] + (ends - starts)[rail] * ((rank + 0.5) / counts[rail])[:, None]
+    free = room_at(course, probes) >= SIGHT_CLEARANCE * course.radius
+
+    continues = np.r_[False, free[:-1]] & (rank > 0) & free
+    first = np.flatnonzero(free & ~continues)
+    sizes = np.flatnonzero(free & ~np.r_[continues[1:], False]) + 1 - first
+    shares = np.ceil(sizes * (lengths / counts)[rail[first]] / spacing).clip(1, sizes).astype(int)
+    stretch, rank = _numbered(shares)
+    chosen = first[stretch] + ((rank + 0.5) * (sizes / shares)[stretch]).astype(int)
+    return np.stack([probes[chosen], normals[rail[chosen]]], axis=1)
+
+
+def _numbered(counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return, for groups of the given sizes, each member's group and its rank within it."""
+    group = np.repeat(np.arange(len(counts)), counts)
+    return group, np.arange(len(group)) - (np.cumsum(counts) - counts)[group]
+
+
+def _link_corners(course: Course, corners: np.ndarray) -> None:
+    course.corner_count = len(corners)
+    course.corners = packed = allocate(Corner, len(corners))
+    view(packed)["position"], view(packed)["normal"] = corners[:, 0], corners[:, 1]
+    course.corner_grid = grid_of_boxes(corners[:, 0], corners[:, 0], course.link_range)
+    pairs = np.empty((16 * len(corners), 2), np.int32)
+    while (count := _find_links(course, pairs)) > len(pairs):
+        pairs = np.empty((count, 2), np.int32)
+    sources, targets = np.concatenate([pairs[:count], pairs[:count, ::-1]]).T
+    degrees = np.bincount(sources, minlength=len(corners))
+    course.first_link = pack(int, np.r_[0, np.cumsum(degrees)])
+    course.links = pack(int, targets[np.argsort(sources, kind="stable")])
+
+
+@kernel
+def _find_links(course: Course, pairs: np.ndarray) -> int:
+    """Write as many linked pairs of corners as fit, and return how many there are."""
+    grid, count = course.corner_grid, 0
+    for index in range(course.corner_count):
+        here = course.corners[index]
+        for block in range(9):
+            cell = cell_near(grid, here.position, block % 3 - 1, block // 3 - 1)
+            for entry in range(grid.first[cell], grid.first[cell + 1]):
+                there = course.corners[grid.items[entry]]
+                if (
+                    grid.items[entry] > index
+                    and may_link(course, here, there.position)
+                    and may_link(course, there, here.position)
+                    and in_sight(course, here.position, there.position)
+                ):
+                    if count < len(pairs):
+                        pairs[count, 0], pairs[count, 1] = index, grid.items[entry]
+                    count += 1
+    return count

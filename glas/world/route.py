@@ -1,0 +1,157 @@
+"""Shortest routes round obstacles: A* search over the course's roadmap."""
+
+from typing import Annotated
+
+import numpy as np
+
+from glas.portable import Array, Record, Vec, allocate, kernel, portable, record
+from glas.portable.heap import Heap, heap_lower, heap_pop, heap_push, new_heap
+from glas.portable.vector import dot, get_row, norm
+from glas.world.course import Corner, Course, in_sight, nudged_clear
+from glas.world.grid import cell_near
+
+MAX_WAYPOINTS = 32
+MAX_SLANT = (
+    0.45  # sine of the angle to an obstacle's face; a little over the 22.5 degrees of an octagon
+)
+CLOSE_RANGE = 3.0  # radii; corners this near link at any angle
+
+
+@record
+class Route(Record):
+    """The first waypoints of a shortest route. The last is the goal if its `to_go` is zero."""
+
+    count: int
+    points: Annotated[Array[Vec], MAX_WAYPOINTS]
+    to_go: Annotated[Array[float], MAX_WAYPOINTS]  # length from each point to the goal [m]
+
+
+@record
+class Visit(Record):
+    """What a search knows of one corner."""
+
+    search: int  # number of the last search to get here, which saves clearing between them
+    parent: int  # the corner before, or -1 for the start
+    cost: float  # length from the start [m]
+    settled: bool
+
+
+@record
+class Search(Record):
+    """Scratch memory for finding routes, sized for one course. Robots can take turns with it."""
+
+    number: int
+    visits: Array[Visit]
+    frontier: Heap
+
+
+@portable
+def may_link(course: Course, corner: Corner, point: Vec) -> bool:
+    """Return whether a taut route could run from a corner to a point, obstacles apart."""
+    offset = point - corner.position
+    length = norm(offset)
+    tangent = abs(dot(offset, corner.normal)) <= MAX_SLANT * length
+    return length <= course.link_range and (tangent or length <= CLOSE_RANGE * course.radius)
+
+
+@portable
+def reach_corner(search: Search, corner: int, parent: int, cost: float, estimate: float) -> None:
+    """Record a way to a corner, unless one as short is known."""
+    visit = search.visits[corner]
+    if visit.search != search.number:
+        heap_push(search.frontier, corner, cost + estimate)
+    elif cost < visit.cost and not visit.settled:
+        heap_lower(search.frontier, corner, cost + estimate)
+    else:
+        return
+    visit.search = search.number
+    visit.parent = parent
+    visit.cost = cost
+    visit.settled = False
+
+
+@portable
+def begin_search(course: Course, search: Search, start: Vec, goal: Vec) -> None:
+    """Queue the corners that can be seen from the start."""
+    search.number += 1
+    search.frontier.count = 0
+    grid = course.corner_grid
+    for along in range(-1, 2):
+        for across in range(-1, 2):
+            cell = cell_near(grid, start, across, along)
+            for entry in range(grid.first[cell], grid.first[cell + 1]):
+                index = grid.items[entry]
+                point = course.corners[index].position
+                if may_link(course, course.corners[index], start) and in_sight(
+                    course, start, point
+                ):
+                    reach_corner(search, index, -1, norm(point - start), norm(goal - point))
+
+
+@portable
+def settle_next(course: Course, search: Search, goal: Vec) -> int:
+    """Settle the most promising corner, queue those that it links to, and return it."""
+    index = heap_pop(search.frontier)
+    visit = search.visits[index]
+    visit.settled = True
+    here = course.corners[index].position
+    for link in range(course.first_link[index], course.first_link[index + 1]):
+        there = course.corners[course.links[link]].position
+        cost = visit.cost + norm(there - here)
+        reach_corner(search, course.links[link], index, cost, norm(goal - there))
+    return index
+
+
+@portable
+def trace_route(course: Course, search: Search, last: int, goal: Vec, route: Route) -> None:
+    """Write the route that ends at `goal` after corner `last`, or after none if that is -1."""
+    corners = 0
+    index = last
+    while index >= 0:
+        corners += 1
+        index = search.visits[index].parent
+    route.count = min(corners + 1, MAX_WAYPOINTS)
+    point = goal
+    to_go = 0.0
+    for slot in range(corners, -1, -1):
+        if slot < MAX_WAYPOINTS:
+            route.points[slot] = point
+            route.to_go[slot] = to_go
+        if last >= 0:
+            to_go += norm(course.corners[last].position - point)
+            point = course.corners[last].position
+            last = search.visits[last].parent
+
+
+@portable
+def find_route(course: Course, search: Search, start: Vec, goal: Vec, route: Route) -> bool:
+    """Write the shortest route between two points clear of obstacles, if there is one."""
+    if in_sight(course, start, goal):
+        trace_route(course, search, -1, goal, route)
+        return True
+    begin_search(course, search, start, goal)
+    while search.frontier.count > 0:
+        index = settle_next(course, search, goal)
+        corner = course.corners[index]
+        if may_link(course, corner, goal) and in_sight(course, corner.position, goal):
+            trace_route(course, search, index, goal, route)
+            return True
+    return False
+
+
+@kernel
+def measure_routes(
+    course: Course, search: Search, starts: np.ndarray, goals: np.ndarray, lengths: np.ndarray
+) -> None:
+    """Write the route's length (N,) [m] from each start to its goal (N, 3); infinite if none."""
+    route = Route()
+    for robot in range(len(starts)):
+        start = nudged_clear(course, get_row(starts, robot))
+        goal = nudged_clear(course, get_row(goals, robot))
+        found = find_route(course, search, start, goal, route)
+        lengths[robot] = norm(route.points[0] - start) + route.to_go[0] if found else np.inf
+
+
+def new_search(course: Course) -> Search:
+    count = course.corner_count
+    return Search(visits=allocate(Visit, count), frontier=new_heap(count))

@@ -1,0 +1,47 @@
+"""Checks plain data against a model, and words the first fault as one line."""
+
+from typing import Annotated, Any, TypeVar
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+
+from glas.errors import InputError, suggest
+
+Model = TypeVar("Model", bound=BaseModel)
+
+Number = Annotated[float, Field(allow_inf_nan=False)]
+Positive = Annotated[Number, Field(gt=0)]
+
+
+class Section(BaseModel):
+    """A mapping with known keys. An unknown one is refused: it may be a misspelled obstacle."""
+
+    model_config = ConfigDict(frozen=True, defer_build=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _check_keys(cls, data: Any) -> Any:
+        if not isinstance(data, dict):
+            return data
+        for key in data:
+            if key not in cls.model_fields:
+                raise ValueError(f"unknown key '{key}'; {suggest(str(key), cls.model_fields)}")
+        return {key: value for key, value in data.items() if value is not None}
+
+
+def validate(model: type[Model], data: object) -> Model:
+    """Return `data` as an instance of `model`, or raise an input error naming the field."""
+    try:
+        return model.model_validate(data)
+    except ValidationError as error:
+        fault = error.errors(include_url=False)[0]
+    field = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in fault["loc"])
+    message = fault["msg"].removeprefix("Value error, ").removeprefix("Input ")
+    if fault["type"] == "missing":
+        message = "is missing; add it"
+    elif fault["type"] == "model_type":
+        message = "should be a mapping of keys to values"
+    elif fault["type"].endswith("_parsing"):
+        message = message.partition(",")[0]
+    if isinstance(fault["input"], str | int | float):
+        message += f", not {fault['input']!r:.40}"
+    raise InputError(f"{field.lstrip('.')}: {message}" if field else message)

@@ -1,0 +1,1 @@
+"""The named courses, one YAML file each; installed as `glas_scenarios`."""
