@@ -13,7 +13,38 @@ INDENT = "    "
 BREAKS = re.compile(r"[,;] | (&&|\|\||[-+*/?:=<>]=?) ")
 VALUES = {float: "float", int: "int", bool: "bool", Int8: "int8_t", Vec: "GlasVec", None: "void"}
 KEYWORDS = frozenset(
-    ["auto", "bool", "case", "char", "const", "default", "do", "double", "enum", "extern", "false", "float", "goto", "inline", "int", "long", "register", "restrict", "short", "signed", "sizeof", "static", "struct", "switch", "true", "typedef", "union", "unsigned", "void", "volatile"]
+    [
+        "auto",
+        "bool",
+        "case",
+        "char",
+        "const",
+        "default",
+        "do",
+        "double",
+        "enum",
+        "extern",
+        "false",
+        "float",
+        "goto",
+        "inline",
+        "int",
+        "long",
+        "register",
+        "restrict",
+        "short",
+        "signed",
+        "sizeof",
+        "static",
+        "struct",
+        "switch",
+        "true",
+        "typedef",
+        "union",
+        "unsigned",
+        "void",
+        "volatile",
+    ]
 )
 
 

@@ -18,17 +18,17 @@ MAX_BYTES = 16 * 2**30  # unpacked
 
 
 def write_archive(
-    path: Path, kind: str, version: int, header: dict[str, Any], **arrays: Any
+    path: Path, kind: str, version: int, header: dict[str, Any], compress: bool, **arrays: Any
 ) -> None:
     """Write arrays and a header atomically."""
     text = json.dumps({"format": f"glas-{kind}", "version": version, **header})
     with replacing(path) as draft, draft.open("wb") as file:
-        np.savez(file, header=text, **arrays)
+        (np.savez_compressed if compress else np.savez)(file, header=text, **arrays)
 
 
 @contextmanager
 def reading_archive(path: Path, kind: str, version: int) -> Iterator[tuple[dict[str, Any], Any]]:
-    """Yield an archive's header and arrays. Whatever the block finds amiss is blamed on the file."""
+    """Yield an archive's header and arrays. What the block finds amiss is blamed on the file."""
     with blaming(path):
         check_readable(path, MAX_BYTES)
         try:

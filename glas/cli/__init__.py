@@ -3,11 +3,13 @@
 They import the library only when called, which keeps `glas --help` quick.
 """
 
+import os
 import sys
+import threading
 
 import typer
 
-from glas.cli import bench, evaluate, export, plan, run, scenario, view
+from glas.cli import bench, demos, evaluate, export, plan, run, scenario, view
 from glas.errors import InputError
 
 BAD_INPUT = 2
@@ -23,6 +25,7 @@ for name, module in {
     "run": run,
     "eval": evaluate,
     "plan": plan,
+    "demos": demos,
     "export": export,
     "scenario": scenario,
     "view": view,
@@ -50,4 +53,8 @@ def invoke(arguments: list[str]) -> int:
 
 
 def main() -> None:
-    sys.exit(invoke(sys.argv[1:]))
+    status = invoke(sys.argv[1:])
+    if any(thread.name == "solver" for thread in threading.enumerate()):
+        sys.stdout.flush()
+        os._exit(status)  # an interrupted solver cannot be stopped, and Python would wait for it
+    sys.exit(status)

@@ -12,10 +12,23 @@ Source = Annotated[str, Argument(metavar="SCENARIO", help="A scenario file, or a
 Dynamics = Annotated[
     Literal["single", "double"], Option(case_sensitive=False, help="The kind of integrator.")
 ]
+AnyDynamics = Annotated[
+    Literal["single", "double"] | None,
+    Option(case_sensitive=False, help="The kind of integrator; by default, both."),
+]
 Step = Annotated[float, Option(metavar="S", help="Seconds between ticks.")]
 Robots = Annotated[int | None, Option(metavar="N", help="Use only the first N robots.")]
 Seed = Annotated[int, Option(metavar="N", min=0, help="The same seed gives the same result.")]
 Budget = Annotated[float | None, Option(metavar="S", help="Seconds that a planner may take.")]
+Effort = Annotated[
+    float | None,
+    Option(
+        metavar="N", help="Thousands of states to search after the first plan; repeatable results."
+    ),
+]
+Planner = Annotated[
+    Literal["search", "milp"], Option(case_sensitive=False, help="The global planner.")
+]
 RunFile = Annotated[Path | None, Option(metavar="FILE", help="Save the states as .npz.")]
 Picture = Annotated[Path | None, Option(metavar="FILE", help="Draw to a .png, .svg or .gif file.")]
 Json = Annotated[bool, Option("--json", help="Print only JSON on standard output.")]

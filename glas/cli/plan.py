@@ -1,5 +1,11 @@
 """glas plan"""
 
+import json
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option, echo
+
 from glas.cli import console, options
 
 
@@ -7,21 +13,61 @@ from glas.cli import console, options
 def command(
     settings: options.Settings,
     source: options.Source,
+    planner: options.Planner = "search",
+    solver: Annotated[str, Option(metavar="NAME", help="cvxpy's solver for the MILP.")] = "HIGHS",
+    budget: options.Budget = None,
+    effort: options.Effort = None,
     dynamics: options.Dynamics = "double",
     dt: options.Step = 0.05,
     robots: options.Robots = None,
     seed: options.Seed = 0,
-    budget: options.Budget = None,
     out: options.RunFile = None,
     plot: options.Picture = None,
+    crazyswarm: Annotated[
+        Path | None, Option(metavar="DIR", help="Save a polynomial CSV for each robot.")
+    ] = None,
+    height: Annotated[float, Option(metavar="M", help="The z of a planar plan's CSVs.")] = 1.0,
     as_json: options.Json = False,
 ) -> int:
-    """Plan for the whole swarm at once, with global knowledge."""
-    from glas.expert.planner import plan
+    """Plan for the whole swarm at once. Ctrl-C keeps the best plan so far."""
+    from glas.expert.crazyswarm import ONBOARD_PIECES, check_flyable, save_crazyswarm
+    from glas.expert.planner import Outcome, plan
+    from glas.files import check_writable
     from glas.world.formats import load
 
     console.check_outputs(out, plot)
+    if crazyswarm:
+        check_flyable(dynamics, height)
+        check_writable(crazyswarm / "robot_0.csv")
     scenario = load(source, robots, **settings)
     console.note_robot_types(scenario, dynamics)
-    result = plan(scenario, dynamics=dynamics, dt=dt, budget=budget, seed=seed)
-    return console.report(result.run, out, plot, as_json)
+    result = plan(
+        scenario,
+        planner,
+        dynamics=dynamics,
+        dt=dt,
+        budget=budget,
+        effort=effort,
+        seed=seed,
+        solver=solver,
+    )
+    verdict = {"outcome": result.outcome, "message": result.message}
+    if result.interrupted:
+        console.note("interrupted; keeping the best plan so far")
+    if not as_json:
+        echo(result.message)
+    if result.outcome != Outcome.SOLVED:
+        if as_json:
+            echo(json.dumps(verdict))
+        return console.FELL_SHORT
+    status = console.report(
+        result.run, out, plot, as_json, **verdict, cost=result.cost, gap=result.gap
+    )
+    if crazyswarm:
+        pieces = max(save_crazyswarm(result, crazyswarm, height))
+        console.note(f"wrote {crazyswarm}/robot_N.csv, of up to {pieces} pieces")
+        if pieces > ONBOARD_PIECES:
+            console.note(
+                f"a Crazyflie holds {ONBOARD_PIECES} at once; stream the longer ones instead"
+            )
+    return status

@@ -1,5 +1,6 @@
 """The controllers that can drive a swarm, by name."""
 
+import logging
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,7 +12,7 @@ from glas.sim.run import Run
 from glas.sim.swarm import roll_out
 from glas.world.scenario import Scenario
 
-NAMES = ("glas", "guide", "expert")
+NAMES = ("glas", "guide", "expert", "milp")
 
 
 @dataclass(frozen=True)
@@ -30,8 +31,8 @@ def find_driver(controller: str | Path | Policy, budget: float | None = None) ->
         return _onboard("glas", load_policy())
     if controller == "guide":
         return _onboard("guide", None)
-    if controller == "expert":
-        return _planner("expert", budget)
+    if controller in ("expert", "milp"):
+        return _planner(str(controller), budget)
     if Path(controller).suffix or Path(controller).exists():
         return _onboard(Path(controller).stem, load_policy(controller))
     raise InputError(
@@ -65,9 +66,17 @@ def _onboard(name: str, policy: Policy | None) -> Driver:
 
 
 def _planner(name: str, budget: float | None) -> Driver:
-    from glas.expert.planner import plan  # slow to import, and most runs do without
+    from glas.expert.planner import Outcome, Planner, plan  # most runs do without
 
     def drive(scenario: Scenario, motion: Motion, seed: int) -> Run:
-        return plan(scenario, dynamics=motion.dynamics, dt=motion.dt, budget=budget, seed=seed).run
+        planner: Planner = "milp" if name == "milp" else "search"
+        result = plan(
+            scenario, planner, dynamics=motion.dynamics, dt=motion.dt, budget=budget, seed=seed
+        )
+        if result.interrupted:
+            raise KeyboardInterrupt
+        if result.outcome != Outcome.SOLVED:
+            logging.getLogger("glas").warning("%s: %s", scenario.name, result.message)
+        return result.run
 
     return Driver(name, drive)

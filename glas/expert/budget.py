@@ -6,8 +6,7 @@ from dataclasses import dataclass
 
 from glas.errors import InputError
 
-DEFAULT_SECONDS = 10.0
-FIRST_PLAN_SECONDS = 60.0  # under an effort budget, which bounds only the improvement
+FIRST_PLAN_SECONDS = 60.0  # unless the user limits the seconds, a first plan may take this long
 
 
 @dataclass(frozen=True)
@@ -29,9 +28,13 @@ class Budget:
         if self.effort is not None and not 0 <= self.effort < math.inf:
             raise InputError(f"effort: must be zero or more, not {self.effort}")
 
-    def deadlines(self) -> tuple[float, float]:
-        """Return when, by `time.monotonic`, the first plan and the last are due if begun now."""
+    def deadlines(self, usual: float) -> tuple[float, float]:
+        """Return when, by `time.monotonic`, the first plan and the last are due if begun now.
+
+        Args:
+            usual: The planner's own choice of seconds, for a budget that sets nothing.
+        """
         now = time.monotonic()
-        if self.seconds is None and self.effort is not None:
-            return now + FIRST_PLAN_SECONDS, math.inf
-        return (now + (self.seconds or DEFAULT_SECONDS),) * 2
+        if self.seconds is not None:
+            return now + self.seconds, now + self.seconds
+        return now + FIRST_PLAN_SECONDS, now + (usual if self.effort is None else math.inf)

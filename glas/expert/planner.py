@@ -1,26 +1,34 @@
 """Plans for a whole swarm: a first plan, then improvement, then an independent check."""
 
 import enum
+import functools
 import math
-from dataclasses import dataclass
+import time
+from dataclasses import dataclass, replace
+from typing import Literal, get_args
 
 import numpy as np
 
-from glas.errors import InputError
+from glas.errors import InputError, suggest
 from glas.expert.budget import Budget
-from glas.expert.draft import Draft
-from glas.expert.first_plan import find_first_plan
-from glas.expert.improvement import improve
+from glas.expert.impasse import find_impasse
 from glas.expert.problem import Problem, pose
+from glas.expert.search.draft import Draft, Path
+from glas.expert.search.first_plan import FirstPlanSearch
+from glas.expert.search.improvement import improve
 from glas.expert.spline import Splines, stacked
 from glas.expert.validator import find_fault
 from glas.sim.motion import Dynamics, Motion
 from glas.sim.run import SETTLE_TIME, Run, check_run_size
 from glas.world.scenario import Scenario
 
+Planner = Literal["search", "milp"]
+USUAL_SECONDS = {"search": 10.0, "milp": 25.0}
+
 
 class Outcome(enum.StrEnum):
     SOLVED = "solved"
+    NO_PLAN = "no plan exists"
     OUT_OF_TIME = "out of time"
 
 
@@ -31,49 +39,141 @@ class Plan:
     outcome: Outcome
     message: str
     splines: Splines
-    run: Run
+    margin: float  # that they keep, beyond touching [m]
+    run: Run  # the splines, sampled every dt
+    interrupted: bool = False  # Ctrl-C ended the improvement early
+    cost: float | None = None  # of the MILP's objective [s]
+    gap: float | None = None  # the share of that cost which a better plan could save, at most
 
 
 def plan(
     scenario: Scenario,
+    planner: Planner = "search",
     *,
     dynamics: Dynamics = "double",
     dt: float = 0.05,
     budget: float | None = None,
     effort: float | None = None,
     seed: int = 0,
+    solver: str = "HIGHS",
+    position: np.ndarray | None = None,
+    velocity: np.ndarray | None = None,
 ) -> Plan:
-    """Return collision-free trajectories that bring every robot to its goal early."""
+    """Find collision-free trajectories that bring every robot to its goal early.
+
+    Args:
+        budget: Seconds to work for. Ctrl-C also ends the work and keeps the best plan so far.
+        effort: Thousands of states that the search may expand after its first plan. Unlike
+            seconds, it gives the same plan for the same seed. The MILP starts from the result.
+        solver: For the MILP; any mixed-integer solver that cvxpy has installed.
+        position: A state (N, D) [m] to start from, in place of the scenario's starts.
+        velocity: Likewise [m/s]. Any state that the barrier allows will do.
+    """
+    if planner not in get_args(Planner):
+        raise InputError(f"planner: '{planner}' is unknown; {suggest(planner, get_args(Planner))}")
     if seed < 0:
         raise InputError(f"seed: must not be negative, not {seed}")
-    first_due, last_due = Budget(budget, effort).deadlines()
-    problem = pose(scenario, Motion(dynamics, dt))
+    problem = searched = pose(scenario, Motion(dynamics, dt), position, velocity)
+    if planner == "milp":
+        from glas.expert.milp import optimizer  # cvxpy is slow to import
+
+        searched = optimizer.prepare(problem, solver)
+    _compile_search()
+    first_due, last_due = Budget(budget, effort).deadlines(USUAL_SECONDS[planner])
     rng = np.random.default_rng(seed)
-    draft = Draft(problem)
-    if not find_first_plan(draft, rng, first_due):
-        paths = [problem.braking(robot) for robot in range(draft.robots)]
-        splines = Splines(stacked(paths), problem.step, problem.lag)
-        return Plan(Outcome.OUT_OF_TIME, "out of time", splines, _sampled(problem, splines, seed))
-    best = [path for path in draft.paths if path]
-    improve(draft, best, rng, last_due, math.inf if effort is None else 1000 * effort)
-    for _round in range(2):
-        for robot in range(draft.robots):
-            draft.smooth(robot, 4)
-    splines = Splines(
-        stacked([path.points for path in draft.paths if path]), problem.step, problem.lag
-    )
-    run = _sampled(problem, splines, seed)
-    if fault := find_fault(run):
-        raise RuntimeError(f"the planner made a plan that it must not return: {fault}")
-    return Plan(Outcome.SOLVED, "solved", splines, run)
+
+    draft = Draft(searched)
+    if failure := _find_first_plan(problem, draft, rng, first_due):
+        stops = stacked([problem.braking(robot) for robot in range(draft.robots)])
+        return _sampled(problem, stops, planner, seed, *failure)
+    if planner == "search":
+        points, interrupted = _improved(
+            draft, rng, last_due, math.inf if effort is None else effort
+        )
+        return _checked(_sampled(problem, points, planner, seed), interrupted=interrupted)
+
+    points, interrupted = _improved(draft, rng, last_due, effort or 0)
+    milp = optimizer.Optimizer(problem, points, solver, rng)
+    try:
+        if not interrupted:
+            milp.optimize(min(last_due, time.monotonic() + (budget or USUAL_SECONDS["milp"])))
+    except KeyboardInterrupt:
+        interrupted = True
+    message = f"cost {milp.cost:.2f} s, proven within {milp.gap:.1%} of the model's optimum"
+    result = _sampled(problem, milp.points, planner, seed, detail=message)
+    return _checked(result, interrupted=interrupted, cost=milp.cost, gap=milp.gap)
 
 
-def _sampled(problem: Problem, splines: Splines, seed: int) -> Run:
+def _find_first_plan(
+    problem: Problem, draft: Draft, rng: np.random.Generator, deadline: float
+) -> tuple[Outcome, str] | None:
+    """Complete the draft, or return why not."""
+    search = FirstPlanSearch(draft, rng, deadline)
+    if search.attempt():
+        return None
+    if impasse := find_impasse(problem):
+        return Outcome.NO_PLAN, impasse
+    if None in draft.alone:
+        robot = problem.scenario.label(draft.alone.index(None))
+        return Outcome.OUT_OF_TIME, f"{robot} finds no way even alone; raise time_limit"
+    while time.monotonic() < deadline:
+        if search.attempt():
+            return None
+    return Outcome.OUT_OF_TIME, "no plan was found, though one may exist; raise the budget"
+
+
+def _improved(
+    draft: Draft, rng: np.random.Generator, deadline: float, effort: float
+) -> tuple[np.ndarray, bool]:
+    """Return control points (K, N, 3) after improving and smoothing, and whether Ctrl-C came."""
+    best: list[Path] = [path for path in draft.paths if path]
+    interrupted = False
+    try:
+        improve(draft, best, rng, deadline, 1000 * effort)
+    except KeyboardInterrupt:
+        interrupted = True
+        for robot, path in enumerate(best):
+            draft.assign(robot, path)
+    return stacked(draft.smoothed()), interrupted
+
+
+def _sampled(
+    problem: Problem,
+    points: np.ndarray,
+    planner: Planner,
+    seed: int,
+    outcome: Outcome = Outcome.SOLVED,
+    detail: str = "",
+) -> Plan:
     scenario, dt = problem.scenario, problem.motion.dt
-    samples = 1 + max(round(min(splines.duration + SETTLE_TIME + dt, scenario.time_limit) / dt), 1)
-    check_run_size(samples, scenario.robot_count)
-    time = np.arange(samples) * dt
+    splines = Splines(points, problem.step, problem.lag)
+    duration = min(splines.duration + SETTLE_TIME + dt, scenario.time_limit)
+    check_run_size(samples := 1 + max(math.floor(duration / dt + 1e-6), 1), scenario.robot_count)
+    times = np.arange(samples) * dt
     states = (
-        np.ascontiguousarray(part[..., : scenario.dimensions]) for part in splines.sample(time)
+        np.ascontiguousarray(part[..., : scenario.dimensions]) for part in splines.sample(times)
     )
-    return Run(scenario, problem.motion, "expert", seed, time, *states)
+    run = Run(
+        scenario, problem.motion, "expert" if planner == "search" else planner, seed, times, *states
+    )
+    return Plan(
+        outcome, f"{outcome}: {detail}" if detail else outcome, splines, problem.margin, run
+    )
+
+
+def _checked(
+    result: Plan, interrupted: bool, cost: float | None = None, gap: float | None = None
+) -> Plan:
+    if fault := find_fault(result.run):
+        raise RuntimeError(f"a fault in glas: the plan failed its check, as {fault}")
+    return replace(result, interrupted=interrupted, cost=cost, gap=gap)
+
+
+@functools.cache
+def _compile_search() -> None:
+    """Load or compile the search's kernels, so that no budget is spent on that."""
+    ends = np.array([[0.5, 0.5], [1.5, 0.5]])
+    draft = Draft(pose(Scenario(np.zeros(2), np.full(2, 2.0), (), ends, ends[::-1]), Motion()))
+    FirstPlanSearch(draft, np.random.default_rng(0), math.inf).attempt()
+    draft.blockers(0, draft.smoothed()[0])
+    draft.captors()

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from glas.portable import Record, Vec, portable, record
-from glas.portable.vector import TINY, clamp, dot, nearest_on_segment, unit
+from glas.portable.vector import dot, nearest_on_segment, unit
 
 
 @record
@@ -34,11 +34,9 @@ def set_piece(piece: Piece, lag: float, before: Vec, middle: Vec, after: Vec) ->
 
 @portable
 def lowest_along(normal: Vec, start: Vec, chord: Vec, bend: Vec) -> float:
-    """Return the least value that dot(normal, x) takes on a piece."""
-    curvature = dot(normal, bend)
-    slope = dot(normal, chord) - curvature
-    share = clamp(-0.5 * slope / max(curvature, TINY), 0.0, 1.0)
-    return dot(normal, start) + min(share * (slope + share * curvature), slope + curvature)
+    """Return the least dot(normal, x) over the triangle of Bezier points that holds a piece."""
+    middle = 0.5 * dot(normal, chord - bend)
+    return dot(normal, start) + min(min(middle, dot(normal, chord)), 0.0)
 
 
 @portable

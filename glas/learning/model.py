@@ -6,12 +6,12 @@ import numpy as np
 import torch
 from torch import nn
 
-from glas.onboard.observation import OBSTACLE_FEATURES
+from glas.learning.samples import features
 from glas.onboard.policy import LAYERS, Policy
 
 
 class Batch(NamedTuple):
-    """B samples as tensors. Empty neighbor and obstacle slots have zero weight."""
+    """The `features` of B samples, as tensors."""
 
     own: torch.Tensor  # (B, features)
     neighbors: torch.Tensor  # (B, slots, features)
@@ -27,25 +27,10 @@ class Batch(NamedTuple):
 
 def to_batch(samples: np.ndarray, device: str = "cpu") -> Batch:
     """Return an array of `Sample` records as tensors."""
-    seen, speed = samples["observation"], samples["parameters"]["max_speed"][:, None]
-
-    def weights(kind: str) -> np.ndarray:
-        slots = seen[f"{kind}s"]["weight"]
-        return (slots * (np.arange(slots.shape[1]) < seen[f"{kind}_count"][:, None]))[..., None]
-
-    arrays = (
-        seen["own"],
-        seen["neighbors"]["features"],
-        weights("neighbor"),
-        seen["obstacles"]["features"][..., :OBSTACLE_FEATURES],
-        weights("obstacle"),
-        np.stack([seen["frame"][axis] for axis in ("forward", "left", "up")], axis=1),
-        samples["guide"],
-        samples["share"][:, None] * speed,
-        speed,
-        samples["command"],
+    arrays = features(samples).items()
+    return Batch(
+        **{name: torch.from_numpy(np.ascontiguousarray(a)).to(device) for name, a in arrays}
     )
-    return Batch(*(torch.from_numpy(np.ascontiguousarray(array)).to(device) for array in arrays))
 
 
 class DeepSet(nn.ModuleDict):

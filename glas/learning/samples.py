@@ -4,7 +4,7 @@ import numpy as np
 
 from glas.onboard.constraints import Constraints
 from glas.onboard.guide import guide_velocity
-from glas.onboard.observation import Observation, observe
+from glas.onboard.observation import NEIGHBOR_FEATURES, OBSTACLE_FEATURES, Observation, observe
 from glas.onboard.parameters import Parameters
 from glas.onboard.tick import network_share, perceive
 from glas.portable import Array, Record, Vec, adopt, allocate, kernel, record, view
@@ -39,6 +39,36 @@ class Samples(Record):
 def as_samples(table: np.ndarray) -> Samples:
     """Return a contiguous array of samples in the form that kernels take."""
     return Samples(len(table), adopt(Sample, table))
+
+
+def join(tables: list[np.ndarray]) -> np.ndarray:
+    """Concatenate arrays of records as raw bytes, which numpy does many times faster."""
+    return np.concatenate([table.view(f"V{table.itemsize}") for table in tables]).view(
+        tables[0].dtype
+    )
+
+
+def pick(table: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """Return a contiguous copy of some records; fast for the same reason."""
+    return table.view(f"V{table.itemsize}")[rows].view(table.dtype)
+
+
+def features(samples: np.ndarray) -> dict[str, np.ndarray]:
+    """Return B samples as plain arrays. Empty neighbor and obstacle slots have zero weight."""
+    seen, speed = samples["observation"], samples["parameters"]["max_speed"][:, None]
+    arrays = {"own": seen["own"]}
+    for kind, width in (("neighbor", NEIGHBOR_FEATURES), ("obstacle", OBSTACLE_FEATURES)):
+        slots = seen[f"{kind}s"]
+        used = (np.arange(slots.shape[1]) < seen[f"{kind}_count"][:, None])[..., None]
+        arrays[f"{kind}s"] = slots["features"][..., :width] * used
+        arrays[f"{kind}_weights"] = slots["weight"][..., None] * used
+    return arrays | {
+        "frame": np.stack([seen["frame"][axis] for axis in ("forward", "left", "up")], axis=1),
+        "guide": samples["guide"],
+        "gain": samples["share"][:, None] * speed,
+        "max_speed": speed,
+        "command": samples["command"],
+    }
 
 
 def cut(run: Run) -> np.ndarray:

@@ -38,7 +38,9 @@ class Run:
         }
         states = {"time": self.time, "position": self.position, "velocity": self.velocity}
         scenario = native.dumps(self.scenario)
-        write_archive(Path(path), "run", VERSION, header, scenario=scenario, **states, **extras)
+        write_archive(
+            Path(path), "run", VERSION, header, bool(extras), scenario=scenario, **states, **extras
+        )
 
 
 def check_run_size(samples: int, robots: int) -> None:

@@ -4,23 +4,28 @@ Lengths here are in robot radii, so a family is as crowded and as narrow for any
 One cell is 1 m for the default radius of 0.15 m.
 """
 
+import functools
 import itertools
 import math
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import ndimage
 
 from glas.errors import InputError, blaming, suggest
+from glas.world.course import room_at
 from glas.world.obstacles import Obstacle, boxes_covering
-from glas.world.scenario import MAX_ROBOTS, Scenario
+from glas.world.route import measure_routes, new_search
+from glas.world.scenario import MAX_ROBOTS, Scenario, spatial
 from glas.world.schema import validate
 from glas.world.settings import Settings
 
 CELL = 1 / 0.15  # radii
 WALL_GAP = 1.25  # radii from a start or goal to anything fixed
 SPACING = 2.3  # radii between starts, and between goals
+DARTS = 64  # candidate points drawn at once
 MAX_SIZE = 1400  # cells
 
 
@@ -157,32 +162,56 @@ def _trips(rng: np.random.Generator, layout: Layout, robots: int) -> np.ndarray:
     regions, _ = ndimage.label(~layout.blocked)
     floor = regions == 1 + np.bincount(regions.ravel())[1:].argmax()
     sides = [np.argwhere(floor & side) for side in layout.sides or (floor,)]
-    return np.array(
-        [_scatter(rng, layout, sides, robots), _scatter(rng, layout, sides[::-1], robots)]
-    )
+    walled, gap = np.pad(layout.blocked, 1, constant_values=True), WALL_GAP / CELL / layout.tile
+
+    def darts(tiles: np.ndarray) -> np.ndarray:
+        points = tiles[rng.integers(len(tiles), size=DARTS)] + rng.random((DARTS, 2))
+        nudges = itertools.product((1 - gap, 1 + gap), repeat=2)
+        touching = [walled[tuple((points + nudge).astype(int).T)] for nudge in nudges]
+        return points[~np.any(touching, axis=0)] * layout.tile
+
+    ends = np.zeros((2, robots, 2))
+    for end, turn in itertools.product(range(2), range(len(sides))):
+        group = ends[end, turn :: len(sides)]
+        tiles = sides[(turn + end) % len(sides)]
+        group[:] = _scatter(functools.partial(darts, tiles), len(group), SPACING / CELL).reshape(
+            -1, 2
+        )
+    return ends
 
 
-def _scatter(
-    rng: np.random.Generator, layout: Layout, sides: list[np.ndarray], robots: int
-) -> list[tuple[float, float]]:
-    """Return well-spaced points [cells], taking turns among the sides' tiles."""
-    gap, spacing = WALL_GAP / CELL / layout.tile, SPACING / CELL
-    walled = np.pad(layout.blocked, 1, constant_values=True)
-    buckets: dict[tuple[int, int], list[tuple[float, float]]] = {}
-    points: list[tuple[float, float]] = []
-    for _attempt in range(200 * robots):
-        tiles = sides[len(points) % len(sides)]
-        x, y = (tiles[rng.integers(len(tiles))] + rng.random(2)).tolist()
-        if walled[int(x - gap + 1) : int(x + gap + 2), int(y - gap + 1) : int(y + gap + 2)].any():
-            continue
-        point = x * layout.tile, y * layout.tile
-        column, row = int(point[0] / spacing), int(point[1] / spacing)
-        near = itertools.product(range(column - 1, column + 2), range(row - 1, row + 2))
-        if all(
-            math.dist(point, other) >= spacing for key in near for other in buckets.get(key, ())
-        ):
-            buckets.setdefault((column, row), []).append(point)
-            points.append(point)
-            if len(points) == robots:
-                return points
-    raise InputError(f"has room for only {len(points)} of {robots} robots; raise the size")
+def reshuffle(scenario: Scenario, seed: int) -> Scenario:
+    """Return the same world with as many robots placed at random, where its first robot can go."""
+    rng, radius, course = np.random.default_rng(seed), scenario.settings.radius, scenario.course
+    squash = np.array([1, 1, scenario.settings.downwash])[: scenario.dimensions]
+
+    def darts() -> np.ndarray:
+        points = spatial(rng.uniform(scenario.low, scenario.high, (DARTS, scenario.dimensions)))
+        points = points[room_at(course, points) > WALL_GAP * radius]
+        homes, lengths = spatial(scenario.starts[[0] * len(points)]), np.zeros(len(points))
+        measure_routes(course, new_search(course), homes, points, lengths)
+        return points[np.isfinite(lengths), : scenario.dimensions] / squash
+
+    with blaming(scenario.name):
+        starts, goals = (
+            _scatter(darts, scenario.robot_count, SPACING * radius) * squash for _ in range(2)
+        )
+    return replace(scenario, starts=starts, goals=goals, name=f"{scenario.name}-s{seed}")
+
+
+def _scatter(darts: Callable[[], np.ndarray], count: int, spacing: float) -> np.ndarray:
+    """Return the first `count` points that batches of darts give which are `spacing` apart."""
+    buckets: dict[tuple[int, ...], list[list[float]]] = {}
+    points: list[list[float]] = []
+    for _batch in range(100 + 200 * count // DARTS):
+        for point in darts().tolist():
+            if len(points) == count:
+                return np.array(points)
+            column, row = (math.floor(value / spacing) for value in point[:2])
+            near = itertools.product(range(column - 1, column + 2), range(row - 1, row + 2))
+            if all(
+                math.dist(point, other) >= spacing for key in near for other in buckets.get(key, ())
+            ):
+                buckets.setdefault((column, row), []).append(point)
+                points.append(point)
+    raise InputError(f"has room for only {len(points)} of {count} robots; use fewer or more space")

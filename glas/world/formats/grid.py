@@ -1,4 +1,4 @@
-"""The grid YAML of GLAS and libMultiRobotPlanning. Cells are 1 m; (x, y) lies at its value + 0.5."""
+"""The grid YAML of GLAS and libMultiRobotPlanning. Cells are 1 m, and positions gain 0.5."""
 
 from typing import Annotated, Any
 

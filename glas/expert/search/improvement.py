@@ -1,11 +1,11 @@
-"""Large-neighborhood search, after MAPF-LNS (Li et al. 2021): replan a few robots, keep any gain."""
+"""Large-neighborhood search, after MAPF-LNS (Li et al. 2021): replan a few robots at a time."""
 
 import time
 from typing import cast
 
 import numpy as np
 
-from glas.expert.draft import Draft, Path
+from glas.expert.search.draft import Draft, Path
 
 SIZES = (2, 3, 4, 6, 8)  # of a neighborhood
 NEGLIGIBLE = 0.02  # pieces of delay
@@ -30,15 +30,14 @@ def improve(
         if fruitless >= PATIENCE * np.count_nonzero(delays > negligible):
             return
         group = _neighborhood(draft, alone, delays, rng)
-        if paths := _replan(draft, group, least, sum(best[robot].cost for robot in group), rng):
-            gain = sum(best[robot].cost - draft.paths[robot].cost for robot in group)  # type: ignore[union-attr]
-            fruitless = 0 if gain > negligible else fruitless + 1
+        before = delays[group].sum()
+        if _replan(draft, group, least, before, rng):
             best[:] = cast(list[Path], draft.paths)
-            delays[group] = np.maximum([path.cost for path in paths] - least[group], 0)
+            delays[group] = np.maximum([best[robot].cost for robot in group] - least[group], 0)
         else:
-            fruitless += 1
             for robot in group:
                 draft.assign(robot, best[robot])
+        fruitless = 0 if delays[group].sum() < before - negligible else fruitless + 1
 
 
 def _neighborhood(
@@ -50,8 +49,8 @@ def _neighborhood(
     group = [int(np.searchsorted(chances, rng.random() * chances[-1]))]
     for attempt in range(size):
         robot = group[attempt % len(group)]
-        head_start = int(rng.random() * delays[robot] / draft.problem.step)
-        blockers = rng.permutation(draft.blockers(robot, alone[robot].points, head_start))
+        lateness = int(rng.random() * delays[robot] / draft.problem.step)
+        blockers = rng.permutation(draft.blockers(robot, alone[robot].points, lateness))
         group += [other for other in blockers.tolist() if other not in group][: size - len(group)]
         if len(group) == size:
             break
@@ -61,18 +60,15 @@ def _neighborhood(
 
 
 def _replan(
-    draft: Draft, group: list[int], least: np.ndarray, cost: float, rng: np.random.Generator
-) -> list[Path]:
-    """Return new paths for the group that cost no more in total, or none."""
+    draft: Draft, group: list[int], least: np.ndarray, delay: float, rng: np.random.Generator
+) -> bool:
+    """Return whether the group found new paths with no more than `delay` [s] among them."""
     for robot in group:
         draft.assign(robot, None)
-    slack, paths = cost - least[group].sum(), []
     greed = rng.uniform(0.01, 0.1)
     for robot in group:
-        path = draft.search(robot, least[robot] + slack, greed)
-        draft.assign(robot, path)
+        draft.assign(robot, path := draft.search(robot, least[robot] + delay, greed))
         if path is None:
-            return []
-        slack -= path.cost - least[robot]
-        paths.append(path)
-    return paths
+            return False
+        delay -= max(path.cost - least[robot], 0)
+    return True

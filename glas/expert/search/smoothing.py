@@ -2,12 +2,19 @@
 
 import numpy as np
 
-from glas.expert.schedule import Schedule, Surroundings, gather_robots, gather_world, is_clear
+from glas.expert.search.schedule import (
+    Schedule,
+    Surroundings,
+    gather_robots,
+    gather_world,
+    is_clear,
+)
 from glas.expert.spline import Piece, set_piece
-from glas.portable import Vec, kernel
+from glas.portable import kernel
 from glas.portable.vector import get_row, norm, set_row
 
-ROUNDING = 1.0002  # the search's own moves exceed a limit by this much
+SWEEPS = 6
+ROUNDING = 1.00002  # the search's own moves can exceed a limit by this much
 
 
 @kernel
@@ -34,11 +41,11 @@ def _is_allowed(schedule: Schedule, around: Surroundings, path: np.ndarray, inde
 
 @kernel
 def relax_path(
-    schedule: Schedule, around: Surroundings, path: np.ndarray, tolerance: float, sweeps: int
+    schedule: Schedule, around: Surroundings, path: np.ndarray, tolerance: float
 ) -> None:
     """Move each control point of `path` (K, 3) toward its neighbors' midpoint, where it may."""
     goal = get_row(path, len(path) - 1)
-    for _sweep in range(sweeps):
+    for _sweep in range(SWEEPS):
         for index in range(2, len(path) - 2):
             old = get_row(path, index)
             pull = (get_row(path, index - 1) + get_row(path, index + 1)) * 0.5 - old
@@ -48,7 +55,7 @@ def relax_path(
             if max(norm(get_row(path, index - 2) - goal), norm(old - goal)) <= tolerance:
                 leash = tolerance
             while norm(pull) > 0.005 * schedule.speed * schedule.step:
-                new: Vec = old + pull
+                new = old + pull
                 set_row(path, index, new)
                 if norm(new - goal) <= leash and _is_allowed(schedule, around, path, index):
                     break

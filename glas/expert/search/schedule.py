@@ -214,11 +214,11 @@ def is_clear(schedule: Schedule, around: Surroundings, piece: Piece) -> bool:
 
 @kernel
 def find_blockers(
-    schedule: Schedule, around: Surroundings, path: np.ndarray, delay: int, first: np.ndarray
+    schedule: Schedule, around: Surroundings, path: np.ndarray, delay: int, met: np.ndarray
 ) -> None:
-    """Write, by robot, the first piece in which it meets a path (K, 3) begun `delay` pieces late."""
+    """Mark the robots (N,) that a path (K, 3) would meet if begun `delay` pieces late."""
     own, last = Piece(), len(path) - 1
-    for piece in range(min(max(schedule.makespan + 1, last + delay), schedule.horizon) - 1, -1, -1):
+    for piece in range(min(max(schedule.makespan + 1, last + delay), schedule.horizon)):
         before = get_row(path, min(max(piece - delay, 0), last))
         middle = get_row(path, min(max(piece - delay + 1, 0), last))
         after = get_row(path, min(max(piece - delay + 2, 0), last))
@@ -226,4 +226,4 @@ def find_blockers(
         gather_robots(schedule, piece, middle, around)
         for index in range(around.count):
             if not clears_robot(schedule, own, around.pieces[index]):
-                first[around.robots[index]] = piece
+                met[around.robots[index]] = True

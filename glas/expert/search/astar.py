@@ -9,7 +9,7 @@ import math
 
 import numpy as np
 
-from glas.expert.field import (
+from glas.expert.search.field import (
     DIRECT,
     Field,
     Slot,
@@ -19,7 +19,7 @@ from glas.expert.field import (
     hash_cell,
     length_via,
 )
-from glas.expert.schedule import (
+from glas.expert.search.schedule import (
     Schedule,
     Surroundings,
     clears_robot,
@@ -51,6 +51,7 @@ class State(Record):
     parent: int
     corner: int  # that its route to the target first turns at
     entry: float  # when it last entered the goal [s], or OUTSIDE
+    remaining: float  # to the target, if alone [s]
     slot: int  # in the table of cells
 
 
@@ -63,6 +64,7 @@ class Query(Record):
     tolerance: float  # radius of the goal [m]
     rest_until: int  # a piece; the search ends at rest on the target, no sooner than this
     for_good: bool  # the target must also stay free ever after
+    stride: float  # the longest move to aim for [m]
     cost_limit: float  # [s]
     greed: float  # how much the search favors depth over cost
     beam: int  # most expansions at any one time
@@ -85,7 +87,7 @@ class Searcher(Record):
     around: Surroundings
     floor: float  # no arrival can be sooner than this [s]
     cost: float  # of the path found [s]
-    latest: int  # the first state expanded at the last piece that the search got to
+    farthest: int  # the expanded state that got farthest
 
 
 def new_searcher(schedule: Schedule) -> Searcher:
@@ -150,9 +152,9 @@ def _state_code(schedule: Schedule, searcher: Searcher, query: Query, state: Sta
     code = (searcher.number << 44) + (
         (min(state.piece, still) if state.entry < 0 else state.piece) << 24
     )
-    if schedule.change < 0.99 * schedule.speed:  # too sluggish to stop in one piece
+    if schedule.change * schedule.step < 0.95 * query.stride:  # too sluggish to stop in one piece
         code = hash_cell(code, state.move, CELL * schedule.change * schedule.step)
-    return hash_cell(code, state.point, CELL * schedule.speed * schedule.step)
+    return hash_cell(code, state.point, CELL * query.stride)
 
 
 @portable
@@ -174,6 +176,7 @@ def _try_move(
     now = float(state.piece) * schedule.step
     remaining = length_via(schedule.course, query.field, corner, state.point) / schedule.speed
     depth = query.tolerance - norm(target - state.point)
+    state.remaining = remaining
     state.entry = OUTSIDE
     cost = now + max(remaining - query.tolerance / schedule.speed, 0.0)
     if depth >= 0.0:
@@ -213,7 +216,7 @@ def _stopping_move(schedule: Schedule, distance: float) -> float:
 def _expand(schedule: Schedule, searcher: Searcher, query: Query, index: int) -> None:
     state = searcher.states[index]
     course = schedule.course
-    stride = schedule.speed * schedule.step
+    stride = query.stride
     corner = _corner_for(schedule, searcher, query, state)
     gather_robots(schedule, state.piece, state.point, searcher.around)
     gather_world(schedule, state.point, searcher.around)
@@ -233,11 +236,19 @@ def _expand(schedule: Schedule, searcher: Searcher, query: Query, index: int) ->
 
 
 @portable
+def _is_farther(schedule: Schedule, state: State, other: State) -> bool:
+    """Compare by time survived, and once all others are still, by nearness to the target."""
+    if min(state.piece, other.piece) > schedule.makespan:
+        return state.remaining < other.remaining
+    return state.piece > other.piece
+
+
+@portable
 def _search(schedule: Schedule, searcher: Searcher, query: Query) -> int:
     """Search from state 0. Return the index of the final state, or NOT_FOUND."""
     searcher.number += 1
     searcher.count = 1
-    searcher.latest = 0
+    searcher.farthest = 0
     searcher.frontier.count = 0
     for piece in range(schedule.horizon):
         searcher.widths[piece] = 0
@@ -263,8 +274,8 @@ def _search(schedule: Schedule, searcher: Searcher, query: Query) -> int:
         ):
             searcher.widths[state.piece] += 1
             searcher.expansions += 1
-            if state.piece > searcher.states[searcher.latest].piece:
-                searcher.latest = index
+            if _is_farther(schedule, state, searcher.states[searcher.farthest]):
+                searcher.farthest = index
             _expand(schedule, searcher, query, index)
     return NOT_FOUND
 
@@ -273,7 +284,7 @@ def _search(schedule: Schedule, searcher: Searcher, query: Query) -> int:
 def extend_path(
     schedule: Schedule, searcher: Searcher, query: Query, path: np.ndarray, known: int
 ) -> int:
-    """Continue the first `known` control points of `path` to the target; return how many in all, or 0."""
+    """Continue the first `known` points of `path` to the target. Return its new length, or 0."""
     root = searcher.states[0]
     root.point = get_row(path, known - 1)
     root.move = root.point - get_row(path, known - 2)

@@ -5,15 +5,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from glas.expert.astar import Query, extend_path, new_searcher
-from glas.expert.field import Field, new_field
 from glas.expert.problem import Problem
-from glas.expert.schedule import find_blockers, gather_robots, new_schedule, reserve
-from glas.expert.smoothing import relax_path
+from glas.expert.search.astar import Query, extend_path, new_searcher
+from glas.expert.search.field import new_field
+from glas.expert.search.schedule import find_blockers, gather_robots, new_schedule, reserve
+from glas.expert.search.smoothing import relax_path
 from glas.world.route import new_search
 
 GREED = 0.1
 BEAM = 48
+SMOOTHING_ROUNDS = 2
 TOLERANCE_SHARE = 0.98  # of the goal tolerance that plans use
 NOWHERE = np.zeros((0, 3))
 
@@ -38,6 +39,8 @@ class Draft:
         self._routes = new_search(problem.scenario.course)
         self._buffer = np.zeros((problem.horizon + 2, 3))
         self._salt = 0
+        halvings = max(round(math.log2(problem.speed / problem.change)), 0)
+        self._strides = [problem.speed * problem.step / 2**count for count in range(halvings + 1)]
         self._queries = [self._query(goal) for goal in problem.goals]
         self._braking = [problem.braking(robot) for robot in range(self.robots)]
         self.paths: list[Path | None] = [None] * self.robots
@@ -69,46 +72,51 @@ class Draft:
             detour: A place (3,) [m] to visit first, and the piece until which to wait there.
         """
         reserve(self.schedule, robot, NOWHERE, False)
-        self._buffer[:2], length = self._braking[robot][:2], 2
+        self._buffer[:2] = self._braking[robot][:2]
         legs = [(self._query(detour[0]), detour[1])] if detour else []
-        for query, rest_until in [*legs, (self._queries[robot], 0)]:
-            query.rest_until, query.for_good = rest_until, query is self._queries[robot]
-            query.cost_limit, query.greed, query.beam = min(cost_limit, 1e30), greed, beam
-            if not (
-                length := extend_path(self.schedule, self.searcher, query, self._buffer, length)
-            ):
-                return None
-        return Path(self._buffer[:length].copy(), self.searcher.cost)
+        # At top speed a sluggish robot overshoots so readily that the search can lose its way.
+        for stride in self._strides if cost_limit == math.inf else self._strides[:1]:
+            length = 2
+            for query, rest_until in [*legs, (self._queries[robot], 0)]:
+                query.rest_until, query.for_good = rest_until, query is self._queries[robot]
+                query.stride, query.cost_limit, query.greed, query.beam = (
+                    stride,
+                    cost_limit,
+                    greed,
+                    beam,
+                )
+                length = length and extend_path(
+                    self.schedule, self.searcher, query, self._buffer, length
+                )
+            if length:
+                return Path(self._buffer[:length].copy(), self.searcher.cost)
+        return None
 
     def blockers(self, robot: int, points: np.ndarray, delay: int = 0) -> np.ndarray:
-        """Return the other robots that a path begun `delay` pieces late would meet, soonest first."""
-        first = np.full(self.robots, -1)
-        find_blockers(self.schedule, self.searcher.around, points, delay, first)
-        first[robot] = -1
-        met = np.flatnonzero(first >= 0)
-        return met[np.argsort(first[met], kind="stable")]
+        """Return the other robots that a path begun `delay` pieces late would meet."""
+        met = np.zeros(self.robots, bool)
+        find_blockers(self.schedule, self.searcher.around, points, delay, met)
+        met[robot] = False
+        return np.flatnonzero(met)
 
     def captors(self) -> list[int]:
-        """Return the robots that closed in on the last search, if it failed while others moved."""
-        state, around = self.searcher.states[self.searcher.latest], self.searcher.around
-        if state.piece > self.schedule.makespan:
-            return []
+        """Return the robots around the place where the last search got stuck."""
+        state, around = self.searcher.states[self.searcher.farthest], self.searcher.around
         gather_robots(self.schedule, state.piece, state.point, around)
         return [around.robots[index] for index in range(around.count)]
 
-    def smooth(self, robot: int, sweeps: int) -> None:
-        """Pull a robot's path straighter, at no cost in arrival time."""
-        path = self.paths[robot]
-        assert path is not None
-        reserve(self.schedule, robot, NOWHERE, False)
-        points = path.points.copy()
-        relax_path(
-            self.schedule, self.searcher.around, points, self._queries[robot].tolerance, sweeps
-        )
-        self.assign(robot, Path(points, path.cost))
+    def smoothed(self) -> list[np.ndarray]:
+        """Pull every path straighter, at no cost in arrival time, and return their points."""
+        for robot in [*range(self.robots)] * SMOOTHING_ROUNDS:
+            path, tolerance = self.paths[robot], self._queries[robot].tolerance
+            assert path is not None
+            reserve(self.schedule, robot, NOWHERE, False)
+            relax_path(self.schedule, self.searcher.around, points := path.points.copy(), tolerance)
+            self.assign(robot, Path(points, path.cost))
+        return [path.points for path in self.paths if path]
 
     def _query(self, target: np.ndarray) -> Query:
-        field: Field = new_field(self.problem.scenario.course, self._routes, target)
+        field = new_field(self.problem.scenario.course, self._routes, target)
         self._salt += 1
         tolerance = TOLERANCE_SHARE * self.problem.scenario.settings.goal_tolerance
         return Query(field=field, salt=self._salt, tolerance=tolerance)

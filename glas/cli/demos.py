@@ -1,0 +1,74 @@
+"""glas demos"""
+
+import itertools
+from collections import Counter
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option, echo
+
+from glas.cli import console, options
+
+GENERATED = 200  # scenarios, by default
+
+
+@options.with_settings
+def command(
+    settings: options.Settings,
+    paths: Annotated[
+        list[str] | None,
+        Argument(help="Your scenarios, or folders of them. One with a .npy beside it is imported."),
+    ] = None,
+    out: Annotated[Path, Option(metavar="DIR", help="Repeat the command to resume.")] = Path(
+        "demos"
+    ),
+    count: Annotated[
+        int | None,
+        Option(
+            metavar="N", min=1, help=f"Plans to make: one a scenario, or {GENERATED} generated."
+        ),
+    ] = None,
+    family: Annotated[
+        list[str] | None, Option(metavar="NAME", help="Generate only these; repeatable.")
+    ] = None,
+    planner: options.Planner = "search",
+    budget: options.Budget = None,
+    effort: options.Effort = None,
+    dynamics: options.AnyDynamics = None,
+    dt: options.Step = 0.05,
+    seed: options.Seed = 0,
+    jobs: Annotated[int | None, Option(metavar="N", min=1, help="Cores; all by default.")] = None,
+) -> int:
+    """Make expert plans and cut them into local observations."""
+    from glas.learning.curriculum import Curriculum
+    from glas.learning.demonstrations import (
+        Teacher,
+        import_pair,
+        make_demonstrations,
+        split_sources,
+    )
+    from glas.world.formats import load, scenario_files
+
+    courses, pairs = split_sources(scenario_files(paths or []))
+    for course in courses:
+        load(course, None, **settings)  # a bad one is refused before any work
+    curriculum = Curriculum(courses, family or (), settings, dynamics, dt)
+    count = count or (len(courses) if paths else GENERATED)
+    shards = itertools.chain(
+        (import_pair(out, pair, settings) for pair in pairs),
+        make_demonstrations(
+            out, curriculum, Teacher(planner, effort, budget), count, seed, jobs or -1
+        ),
+    )
+    tally: Counter[str] = Counter()
+    observations = 0
+    with console.progress() as show:
+        for shard in shards:
+            tally[shard.status] += 1
+            observations += shard.observations
+            show("demonstrating", tally.total() / (count + len(pairs)), "")
+    echo(
+        f"{out}: {tally['made']} new demonstrations with {observations:,} observations, "
+        f"{tally['kept']} already there, {tally['unsolved']} unsolved"
+    )
+    return console.FELL_SHORT if tally["unsolved"] else 0

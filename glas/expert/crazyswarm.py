@@ -1,0 +1,105 @@
+"""Writes a plan as Crazyswarm's piecewise polynomials, one CSV file for each robot.
+
+A Crazyflie holds few pieces, so runs of the plan's short parabolas are merged into polynomials of
+degree 7 wherever one stays within the plan's margin and limits. Position and velocity are kept
+exactly at every joint.
+"""
+
+import io
+from pathlib import Path
+
+import numpy as np
+from numpy.polynomial import polynomial
+
+from glas.errors import InputError
+from glas.expert.planner import Outcome, Plan
+from glas.expert.spline import Splines
+from glas.files import write_text
+
+ONBOARD_PIECES = 31  # what the firmware's 4,096 bytes of trajectory memory hold
+DEFAULT_HEIGHT = 1.0  # m, for planar plans
+ERROR_SHARE = 0.45  # of the plan's margin; two robots may both stray
+OVERSHOOT = 1.005  # of each limit
+SAMPLES = 16  # in each of the plan's pieces, to fit and to check
+MAX_MERGED = 64
+HEADER = ",".join(
+    ["duration"] + [f"{axis}^{n}" for axis in ("x", "y", "z", "yaw") for n in range(8)]
+)
+
+# s^2 (1 - s)^2 s^n: what can be added without moving either end or changing its slope
+_BUMPS = np.array([np.roll([0, 0, 1, -2, 1, 0, 0, 0], n) for n in range(4)], float).T
+
+
+def save_crazyswarm(plan: Plan, folder: str | Path, height: float = DEFAULT_HEIGHT) -> list[int]:
+    """Write `robot_N.csv` for each robot, and return how many pieces each has.
+
+    Args:
+        height: The z [m] of a planar plan.
+    """
+    check_flyable(plan.run.motion.dynamics, height)
+    if plan.outcome != Outcome.SOLVED:
+        raise InputError(f"{folder}: there is no plan to write; {plan.message}")
+    scenario, counts = plan.run.scenario, []
+    for robot in range(scenario.robot_count):
+        rows = np.array(_pieces(plan, robot))
+        rows[:, 17] += height * (scenario.dimensions == 2)
+        np.savetxt(text := io.StringIO(), rows, "%.12g", ",", header=HEADER, comments="")
+        write_text(Path(folder) / f"robot_{robot}.csv", text.getvalue())
+        counts.append(len(rows))
+    return counts
+
+
+def check_flyable(dynamics: str, height: float) -> None:
+    if dynamics != "double":
+        raise InputError("a drone cannot follow a single integrator's corners; plan for a double")
+    if not np.isfinite(height):
+        raise InputError(f"height: must be a finite number, not {height}")
+
+
+def _pieces(plan: Plan, robot: int) -> list[np.ndarray]:
+    """Return rows (33,), each as long as it can be made."""
+    points = plan.splines.points[:, robot : robot + 1]
+    moves = np.flatnonzero(np.diff(points, axis=0).any(axis=(1, 2)))
+    total = min(int(moves[-1]) + 1, len(points) - 2) if len(moves) else 1
+    path = Splines(points, plan.splines.step, plan.splines.lag)
+    position, velocity = path.sample(np.arange(total * SAMPLES + 1) * path.step / SAMPLES)
+    rows, first = [], 0
+    while first < total:
+        longest, count = np.zeros(0), 0
+        for merged in range(1, min(total - first, MAX_MERGED) + 1):
+            span = slice(first * SAMPLES, (first + merged) * SAMPLES + 1)
+            coefficients = _fit(position[span, 0], velocity[span, 0], merged * path.step)
+            if merged == 1 or _is_faithful(
+                plan, coefficients, position[span, 0], merged * path.step
+            ):
+                longest, count = coefficients, merged
+            elif merged > count + 4:
+                break
+        rows.append(np.r_[count * path.step, longest.T.ravel(), np.zeros(8)])
+        first += count
+    return rows
+
+
+def _fit(position: np.ndarray, velocity: np.ndarray, duration: float) -> np.ndarray:
+    """Return coefficients (8, 3) in seconds: the cubic between the end states, plus best bumps."""
+    rise, first, last = position[-1] - position[0], velocity[0] * duration, velocity[-1] * duration
+    cubic = np.zeros((8, 3))
+    cubic[:4] = position[0], first, 3 * rise - 2 * first - last, first + last - 2 * rise
+    powers = polynomial.polyvander(np.linspace(0, 1, len(position)), 7)
+    bumps = np.linalg.lstsq(powers @ _BUMPS, position - powers @ cubic)[0]
+    return (cubic + _BUMPS @ bumps) / duration ** np.arange(8.0)[:, None]
+
+
+def _is_faithful(
+    plan: Plan, coefficients: np.ndarray, position: np.ndarray, duration: float
+) -> bool:
+    settings, times = plan.run.scenario.settings, np.linspace(0, duration, len(position))
+    fitted = [polynomial.polyval(times, polynomial.polyder(coefficients, n)).T for n in range(3)]
+    error, speed, acceleration = np.linalg.norm([fitted[0] - position, *fitted[1:]], axis=2).max(
+        axis=1
+    )
+    return bool(
+        error <= max(ERROR_SHARE * plan.margin, 1e-9)
+        and speed <= OVERSHOOT * settings.max_speed
+        and acceleration <= OVERSHOOT * settings.max_acceleration
+    )

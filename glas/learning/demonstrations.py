@@ -1,0 +1,145 @@
+"""Makes and reads demonstrations: a folder of shards, each one expert plan and its observations.
+
+A shard is a run file with more arrays. Its name is a hash of all that decides its content, and it
+is written atomically, so repeating an interrupted command makes only the shards that are missing.
+"""
+
+import hashlib
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import NamedTuple
+
+import joblib
+import numpy as np
+
+from glas.errors import InputError
+from glas.expert.planner import Outcome, Planner, plan
+from glas.learning.authors import load_authors_pair, trajectories_beside
+from glas.learning.curriculum import Curriculum
+from glas.learning.samples import cut, features, join
+from glas.sim.run import Run, load_run
+from glas.world.formats import native
+
+EFFORT_PER_ROBOT = 1.5  # thousands of states
+MILP_SECONDS = 5.0
+SAMPLE_INTERVAL = 0.8  # beats; closer samples would be near copies
+MAX_DEMONSTRATIONS = 1_000_000
+
+
+@dataclass(frozen=True)
+class Teacher:
+    """A planner, and how hard it works on each demonstration."""
+
+    planner: Planner = "search"
+    effort: float | None = None
+    budget: float | None = None
+
+    def demonstrate(self, curriculum: Curriculum, seed: int, index: int, folder: Path) -> "Shard":
+        """Plan one scenario of a curriculum, unless its shard is already in the folder."""
+        scenario, motion = curriculum.draw(seed, index)
+        path = _shard_path(folder, native.dumps(scenario), motion, self, seed)
+        if path.exists():
+            return Shard(path, "kept")
+        effort, budget = self.effort, self.budget
+        if self.planner == "milp":
+            budget = budget or MILP_SECONDS
+        if effort is None and self.budget is None:
+            effort = EFFORT_PER_ROBOT * scenario.robot_count
+        result = plan(
+            scenario,
+            self.planner,
+            dynamics=motion.dynamics,
+            dt=motion.dt,
+            budget=budget,
+            effort=effort,
+            seed=seed,
+        )
+        if result.interrupted:
+            raise KeyboardInterrupt
+        if result.outcome != Outcome.SOLVED:
+            return Shard(path, "unsolved")
+        return _write(path, result.run)
+
+
+class Shard(NamedTuple):
+    path: Path
+    status: str  # made, kept or unsolved
+    observations: int = 0  # cut just now
+
+
+def make_demonstrations(
+    folder: Path,
+    curriculum: Curriculum,
+    teacher: Teacher,
+    count: int,
+    seed: int = 0,
+    jobs: int = -1,
+) -> Iterator[Shard]:
+    """Yield the shard of each of a curriculum's first `count` scenarios, using `jobs` cores."""
+    if not 0 <= count <= MAX_DEMONSTRATIONS:
+        raise InputError(f"count: must be from 0 to {MAX_DEMONSTRATIONS}, not {count}")
+    folder.mkdir(parents=True, exist_ok=True)
+    if count:  # the first is made here, so that the workers find the kernels compiled
+        yield teacher.demonstrate(curriculum, seed, 0, folder)
+    work = joblib.delayed(teacher.demonstrate)
+    parallel = joblib.Parallel(jobs if count > 2 else 1, return_as="generator")
+    yield from parallel(work(curriculum, seed, index, folder) for index in range(1, count))
+
+
+def import_pair(folder: Path, source: str | Path, settings: dict[str, float | None]) -> Shard:
+    """Make a shard of one of the GLAS authors' pairs of files."""
+    run = load_authors_pair(source, **settings)
+    path = _shard_path(
+        folder, native.dumps(run.scenario), hashlib.sha256(run.position.tobytes()).digest()
+    )
+    return Shard(path, "kept") if path.exists() else _write(path, run)
+
+
+def split_sources(sources: list[str | Path]) -> tuple[list[str], list[str]]:
+    """Return the scenarios that need planning, and those that come with trajectories."""
+    paired = [str(source) for source in sources if trajectories_beside(source)]
+    return [str(source) for source in sources if not trajectories_beside(source)], paired
+
+
+def find_shards(folder: Path) -> list[Path]:
+    if not (shards := sorted(folder.glob("*.npz"))):
+        raise InputError(
+            f"{folder}: holds no demonstrations; `glas demos --out {folder}` makes some"
+        )
+    return shards
+
+
+def load_samples(
+    shards: list[Path], most: int, report: Callable[[float], None] = lambda share: None
+) -> np.ndarray:
+    """Return up to about `most` samples, an equal share at most from each shard.
+
+    They are cut anew from the plans, so stored demonstrations outlive a change to the tick.
+    """
+    tables = []
+    for done, shard in enumerate(shards, start=1):
+        samples = cut(load_run(shard))
+        share = (most - sum(map(len, tables))) // (len(shards) - done + 1)
+        tables.append(join([samples[:: max(-(-len(samples) // max(share, 1)), 1)]]))
+        report(done / len(shards))
+    return join(tables)
+
+
+def _shard_path(folder: Path, *identity: object) -> Path:
+    return folder / f"{hashlib.sha256(repr(identity).encode()).hexdigest()[:16]}.npz"
+
+
+def _write(path: Path, run: Run) -> Shard:
+    interval = SAMPLE_INTERVAL * run.motion.parameters(run.scenario).beat
+    kept = slice(None, None, max(round(interval / float(np.diff(run.time).mean())), 1))
+    if len(run.time[kept]) > 1:
+        run = replace(
+            run, time=run.time[kept], position=run.position[kept], velocity=run.velocity[kept]
+        )
+    samples = cut(run)
+    arrays = {
+        f"observation_{name}": array.astype(np.float16) for name, array in features(samples).items()
+    }
+    run.save(path, **arrays)
+    return Shard(path, "made", len(samples))
