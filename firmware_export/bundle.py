@@ -9,9 +9,8 @@ from firmware_export.program import Program
 from firmware_export.spelling import comment, laid_out
 from glas.errors import InputError
 from glas.files import write_text
-from glas.onboard.guide import set_goal
 from glas.onboard.policy import Policy, load_policy
-from glas.onboard.tick import Controller, start_robot, tick
+from glas.onboard.tick import Controller, change_goal, start_robot, tick
 from glas.portable import as_vec
 from glas.sim.motion import Dynamics, Motion
 from glas.sim.swarm import new_controller
@@ -20,7 +19,7 @@ from glas.world.scenario import Scenario
 
 BANNER = "// Written by `glas export`, which will overwrite any edits."
 RUNTIME = Path(__file__).with_name("glas_runtime.h")
-ENTRY_POINTS = (start_robot, tick, set_goal)
+ENTRY_POINTS = (start_robot, tick, change_goal)
 
 USAGE = """\
 The decentralized controller of one robot: float32 only, with no heap.
@@ -29,7 +28,8 @@ The decentralized controller of one robot: float32 only, with no heap.
   glas_start_robot(&glas_controller, &robot, &glas_workspace, id, rank, position, goal);
   // Broadcast robot.message, and hear every neighbor's. Then, every dt seconds:
   const GlasInbox inbox = {count, messages};
-  GlasVec command = glas_tick(&glas_controller, &robot, &glas_workspace, &inbox, position, velocity);
+  GlasVec command =
+      glas_tick(&glas_controller, &robot, &glas_workspace, &inbox, position, velocity);
   // Apply the command, and broadcast robot.message again."""
 
 

@@ -6,12 +6,20 @@ from typing import Annotated, Any, get_args, get_origin
 
 import numpy as np
 
-from glas.portable import Array, Int8, Record, Vec
+from glas.portable import Array, Int8, Int16, Record, Vec
 
 WIDTH = 100
 INDENT = "    "
 BREAKS = re.compile(r"[,;] | (&&|\|\||[-+*/?:=<>]=?) ")
-VALUES = {float: "float", int: "int", bool: "bool", Int8: "int8_t", Vec: "GlasVec", None: "void"}
+VALUES = {
+    float: "float",
+    int: "int",
+    bool: "bool",
+    Int8: "int8_t",
+    Int16: "int16_t",
+    Vec: "GlasVec",
+    None: "void",
+}
 KEYWORDS = frozenset(
     [
         "auto",

@@ -104,6 +104,14 @@ def plan(
     return _checked(result, interrupted=interrupted, cost=milp.cost, gap=milp.gap)
 
 
+def first_plan(problem: Problem, seed: int = 0) -> np.ndarray | None:
+    """Return the control points (K, N, 3) of an unimproved search plan, if one is found."""
+    draft, deadline = Draft(problem), Budget().deadlines(0)[0]
+    if _find_first_plan(problem, draft, np.random.default_rng(seed), deadline):
+        return None
+    return stacked(draft.smoothed())
+
+
 def _find_first_plan(
     problem: Problem, draft: Draft, rng: np.random.Generator, deadline: float
 ) -> tuple[Outcome, str] | None:

@@ -1,12 +1,17 @@
 """What robots tell each other, and whom each of them attends to."""
 
+import math
 from typing import Annotated
 
 from glas.onboard.parameters import Parameters, squashed
-from glas.portable import Array, Int8, Record, Vec, portable, record
-from glas.portable.vector import clamp, dot
+from glas.portable import Array, Int8, Int16, Record, Vec, portable, record
+from glas.portable.vector import dot, shortened
 
-WAY_UNIT = 0.1  # radii; one count of a message's `way`
+BEND = 0  # the point of a way where its lane turns
+END = 1  # where its lane ends
+AIM = 2  # the goal
+LANE_RANGE = 12.7  # radii that a message can express
+AIM_RANGE = 42.0
 MAX_NEAREST = 12
 
 
@@ -17,8 +22,9 @@ class Message(Record):
     position: Vec  # [m]
     velocity: Vec  # [m/s]
     sender: int  # unique within the swarm
-    priority: int  # above zero while the sender claims its way
-    way: Annotated[Array[Int8], 6]  # a near and a far point of where it means to go
+    priority: Int16  # above zero while the sender claims its lane
+    passing: bool  # that claim is for going through a one-lane passage
+    way: Annotated[Array[Int8], 9]  # where it means to go: BEND, END and AIM
 
 
 @record
@@ -39,21 +45,26 @@ class Nearest(Record):
 
 
 @portable
+def way_unit(parameters: Parameters, which: int) -> float:
+    return (AIM_RANGE if which == AIM else LANE_RANGE) * parameters.radius / 127.0
+
+
+@portable
 def set_way_point(parameters: Parameters, message: Message, which: int, offset: Vec) -> None:
-    """Store the near (0) or far (1) point of the way, as an offset [m] from the sender."""
-    counts = offset * (1.0 / (WAY_UNIT * parameters.radius))
-    message.way[3 * which] = int(clamp(counts.x, -127.0, 127.0))
-    message.way[3 * which + 1] = int(clamp(counts.y, -127.0, 127.0))
-    message.way[3 * which + 2] = int(clamp(counts.z, -127.0, 127.0))
+    """Store one point of the way, as an offset [m] from the sender; shortened if out of range."""
+    counts = shortened(offset * (1.0 / way_unit(parameters, which)), 127.0)
+    message.way[3 * which] = math.floor(counts.x + 0.5)
+    message.way[3 * which + 1] = math.floor(counts.y + 0.5)
+    message.way[3 * which + 2] = math.floor(counts.z + 0.5)
 
 
 @portable
 def way_point(parameters: Parameters, message: Message, which: int) -> Vec:
-    """Return the near (0) or far (1) point of the way, as an offset [m] from the sender."""
+    """Return one point of the way, as an offset [m] from the sender."""
     x = float(message.way[3 * which])
     y = float(message.way[3 * which + 1])
     z = float(message.way[3 * which + 2])
-    return Vec(x, y, z) * (WAY_UNIT * parameters.radius)
+    return Vec(x, y, z) * way_unit(parameters, which)
 
 
 @portable

@@ -5,11 +5,13 @@ One policy therefore serves robots of any size, speed and heading.
 
 from typing import Annotated
 
+from glas.onboard.frame import Frame, align_frame
 from glas.onboard.guide import Guide, guide_velocity, route_ahead
-from glas.onboard.message import Inbox, Message, Nearest, way_point
+from glas.onboard.lanes import LANE_LENGTH
+from glas.onboard.message import BEND, END, Inbox, Message, Nearest, way_point
 from glas.onboard.parameters import Parameters, squashed
 from glas.portable import Array, Record, Vec, portable, record
-from glas.portable.vector import cross, dot, norm, unit
+from glas.portable.vector import dot, norm, shortened, unit
 from glas.world.course import Course, wall_count, wall_distance, wall_normal
 from glas.world.geometry import offset_to_shape
 from glas.world.grid import cell_near
@@ -22,17 +24,7 @@ MAX_OBSTACLES = 4
 
 NEIGHBOR_RANGE = 14.0  # radii
 OBSTACLE_RANGE = 6.0  # radii
-NEAR_WAY = 4.0  # radii along the route to the near point of a robot's way
-FAR_WAY = 10.0  # and to the far point
-
-
-@record
-class Frame(Record):
-    """Orthonormal axes, in world coordinates."""
-
-    forward: Vec  # where the guide points
-    left: Vec  # level
-    up: Vec
+NEAR_WAY = 4.0  # radii along its route that a robot looks, besides the end of its lane
 
 
 @record
@@ -56,14 +48,6 @@ class Observation(Record):
 
 
 @portable
-def align_frame(frame: Frame, heading: Vec) -> None:
-    frame.forward = unit(heading) if norm(heading) > 1e-9 else Vec(1.0, 0.0, 0.0)
-    left = Vec(-frame.forward.y, frame.forward.x, 0.0)
-    frame.left = unit(left) if norm(left) > 1e-6 else Vec(0.0, 1.0, 0.0)
-    frame.up = cross(frame.forward, frame.left)
-
-
-@portable
 def put_vector(frame: Frame, features: Array[float], start: int, vector: Vec) -> None:
     """Write a world vector as three features in the frame's axes."""
     features[start] = dot(frame.forward, vector)
@@ -78,13 +62,15 @@ def sight_neighbor(
     per_radius = 1.0 / parameters.radius
     offset = squashed(parameters, other.position - own.position) * per_radius
     distance = max(norm(offset), 2.0)
-    far = way_point(parameters, other, 1) * (per_radius / FAR_WAY)
+    far = way_point(parameters, other, END) * (per_radius / LANE_LENGTH)
     sighting.weight = (NEIGHBOR_RANGE - distance) / (NEIGHBOR_RANGE - 2.0)
     features = sighting.features
     put_vector(frame, features, 0, offset * 0.25)
     put_vector(frame, features, 3, offset * (4.0 / (distance * distance)))
     put_vector(frame, features, 6, other.velocity * (1.0 / parameters.max_speed))
-    put_vector(frame, features, 9, way_point(parameters, other, 0) * (per_radius / NEAR_WAY))
+    put_vector(
+        frame, features, 9, shortened(way_point(parameters, other, BEND) * (0.5 * per_radius), 1.0)
+    )
     put_vector(frame, features, 12, far)
     features[15] = 4.0 / distance
 
@@ -143,11 +129,11 @@ def observe(
     align_frame(frame, guide_velocity(parameters, guide))
     put_vector(frame, observation.own, 0, own.velocity * (1.0 / parameters.max_speed))
     for which in range(2):
-        length = (FAR_WAY if which else NEAR_WAY) * radius
+        length = (LANE_LENGTH if which else NEAR_WAY) * radius
         put_vector(
             frame, observation.own, 3 + 3 * which, route_ahead(guide, length) * (1.0 / length)
         )
-    observation.own[9] = min(guide.to_go / (2.0 * FAR_WAY * radius), 1.0)
+    observation.own[9] = min(guide.to_go / (2.0 * LANE_LENGTH * radius), 1.0)
     observation.own[10] = min(parameters.tau / parameters.beat, 2.0)
 
     observation.neighbor_count = 0

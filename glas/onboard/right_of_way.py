@@ -1,52 +1,87 @@
 """Right of way: breaks jams by priority inheritance, after PIBT (Okumura et al. 2019).
 
-A robot that stops making progress claims the lane along its way. A robot of lower priority in
-that lane steps out of it, and claims the room to do so with the priority that it inherits. One
-that cannot move takes the priority over. Until somebody stalls, the rule changes nothing.
+A robot claims its lane when it stalls, or to go through a one-lane passage. A robot of lower
+priority in that lane steps out of it, and claims the room to do so with the priority that it
+inherits. One that cannot move takes the priority over. Otherwise the policy's proposal stands.
+
+A priority is a level, then a rank, then a count of the robots that have passed it on.
 """
 
+from glas.onboard.berth import MOUTH, Berth, is_in_berth, must_let_in, survey_berth
 from glas.onboard.guide import Guide, guide_velocity
-from glas.onboard.message import Inbox, Message, Nearest, set_way_point, way_point
-from glas.onboard.observation import Frame, align_frame
+from glas.onboard.lanes import LANE_WIDTH, Lane, announce_step, offset_to_lane, read_lane
+from glas.onboard.message import Inbox, Message, Nearest, is_heard
 from glas.onboard.parameters import Parameters, squashed
+from glas.onboard.passages import Passage, agreement, watch_for_passage
+from glas.onboard.sidestep import choose_sidestep, courteous_offset
 from glas.portable import Record, Vec, portable, record
-from glas.portable.vector import dot, nearest_on_segment, norm, unit
-from glas.world.course import Course, free_length, nudged_clear, within_walls
+from glas.portable.vector import dot, norm, unit, zero
+from glas.world.course import Course
 
-RANKS = 1024  # priorities within one level
-MAX_DEPTH = 32  # an inherited priority loses one for each robot that passes it on
-MAX_LEVEL = 60000
+DEPTH_BITS = 4
+RANK_BITS = 7
+DEPTHS = 16
+RANKS = 128
 
-# Times, in beats
-PATIENCE = 2.5  # without progress, before claiming
-CLAIM_TIME = 3.0  # that a claim outlasts the stall
-TAKEOVER_TIME = 8.0  # of failing to make way, before taking the priority over
-PROMOTION_TIME = 60.0  # of stalling, before rising a level
+DISPLACED = 1  # the level of a robot that has been home
+TRAVELLING = 2
+IN_PASSAGE = 3
+LEAVING_BERTH = 6
+TOP_LEVEL = 15
 
-# Lengths, in radii
-PROGRESS = 0.75  # along the route, to count as progress
-LANE = 2.2  # from a lane's center line to the center of a robot clear of it
-VERGE = 1.0  # beyond the lane, where a robot waits for it to free
-SIDESTEP = 3.0  # the length of a trial move
+PATIENCE = 2.5  # beats without progress before claiming
+CLAIM_TIME = 2.0  # beats that a claim outlasts the stall
+TAKEOVER_TIME = 8.0  # beats of failing to make way before taking the priority over
+PROMOTION_TIME = 100.0  # beats without progress before rising a level
+
+PROGRESS = 0.75  # radii along the route that count as progress
+VERGE = 0.8  # radii beyond a lane, where a robot waits for it to free
+HOLDING_DISTANCE = 6.0  # radii before a passage at which a robot waits its turn
+AGREEMENT = 0.3  # cosine beyond which two robots go the same way, or opposite ways
 
 
 @record
 class Standing(Record):
-    """What right of way remembers from tick to tick."""
+    """What right of way remembers from tick to tick. Times are in beats."""
 
-    rank: int  # breaks ties within a level
+    rank: int
     level: int
     best_to_go: float  # [m]
-    stalled: float  # beats since the last progress
-    claim: float  # beats left of the robot's own claim
-    cornered: float  # beats of making way without getting anywhere
+    stalled: float  # since the last progress
+    claim: float  # left of the claim that a stall began
+    cornered: float  # spent making way without getting anywhere
     anchor: Vec  # where that began [m]
     escape: Vec  # direction of the last step aside
+    passage: Passage
+    berth: Berth
+    priority: int  # in this tick, whether claimed or not
+    overruled: bool  # whether the rule replaced the proposal in this tick
 
 
 @portable
-def own_priority(standing: Standing) -> int:
-    return (standing.level * RANKS + standing.rank + 1) * MAX_DEPTH
+def begin_trip(parameters: Parameters, course: Course, guide: Guide, standing: Standing) -> None:
+    standing.level = TRAVELLING
+    standing.best_to_go = 1e9
+    standing.passage.first_seen = -1.0
+    standing.passage.entry = -1.0
+    standing.passage.left_at = -1.0
+    survey_berth(parameters, course, guide.goal, standing.berth)
+
+
+@portable
+def priority_at(standing: Standing, level: int) -> int:
+    return (level * RANKS + (standing.rank & (RANKS - 1))) * DEPTHS + DEPTHS - 1
+
+
+@portable
+def rise_above(standing: Standing, level: int) -> None:
+    """Take the next level. From the top it is the lowest, so that no contest can tie for ever."""
+    standing.level = level + 1 if level < TOP_LEVEL else DISPLACED
+
+
+@portable
+def is_home(parameters: Parameters, guide: Guide) -> bool:
+    return guide.to_go < 0.9 * parameters.goal_tolerance
 
 
 @portable
@@ -55,124 +90,116 @@ def track_progress(parameters: Parameters, guide: Guide, standing: Standing) -> 
     stride = PROGRESS * parameters.radius
     standing.claim -= elapsed
     standing.stalled += elapsed
-    if guide.to_go < 0.9 * parameters.goal_tolerance:
-        standing.level = 0
+    if is_home(parameters, guide):
+        standing.level = DISPLACED
         standing.claim = 0.0
+    if is_home(parameters, guide) or guide.to_go < standing.best_to_go - stride:
         standing.stalled = 0.0
         standing.best_to_go = guide.to_go
-    elif guide.to_go < standing.best_to_go - stride:
-        standing.level = max(standing.level, 1)
-        standing.stalled = 0.0
-        standing.best_to_go = guide.to_go
-    elif guide.to_go > standing.best_to_go + stride:
-        standing.best_to_go = guide.to_go - stride
-    if standing.stalled > PATIENCE:
+    standing.best_to_go = max(standing.best_to_go, guide.to_go - stride)
+    if standing.stalled > PATIENCE + parameters.tau / parameters.beat:
         standing.claim = CLAIM_TIME
     if standing.stalled > PROMOTION_TIME:
-        standing.level = min(standing.level + 1, MAX_LEVEL)
-        standing.stalled = PATIENCE
+        rise_above(standing, max(standing.level, IN_PASSAGE))
+        standing.stalled = 0.0
 
 
 @portable
-def offset_to_lane(parameters: Parameters, claimant: Message, point: Vec) -> Vec:
-    """Return the shortest vector [m], heights squashed, from a point to a lane's center line."""
-    start = squashed(parameters, claimant.position - point)
-    near = squashed(parameters, way_point(parameters, claimant, 0))
-    far = squashed(parameters, way_point(parameters, claimant, 1))
-    first = nearest_on_segment(start, near)
-    second = nearest_on_segment(start + near, far - near)
-    return first if dot(first, first) < dot(second, second) else second
-
-
-@portable
-def find_leader(
-    parameters: Parameters,
-    own: Message,
-    inbox: Inbox,
-    nearest: Nearest,
-    priority: int,
-    width: float,
-) -> int:
-    """Return the inbox index of the highest claimant whose lane we are in, or -1."""
-    leader = -1
-    for slot in range(nearest.count):
-        other = inbox.messages[nearest.indices[slot]]
-        if other.priority > priority or (
-            leader < 0 and other.priority == priority and other.sender < own.sender
-        ):
-            behind = dot(own.position - other.position, way_point(parameters, other, 0)) < 0.0
-            if not behind and norm(offset_to_lane(parameters, other, own.position)) < width:
-                leader = nearest.indices[slot]
-                priority = other.priority
-    return leader
-
-
-@portable
-def rate_sidestep(
-    parameters: Parameters,
-    course: Course,
-    own: Message,
-    inbox: Inbox,
-    nearest: Nearest,
-    leader: Message,
-    start: Vec,
-    direction: Vec,
-) -> float:
-    """Return how well, in radii, a short move gets a robot out of the leader's lane."""
-    radius = parameters.radius
-    length = free_length(course, start, direction, SIDESTEP * radius, radius)
-    span = within_walls(course, start + direction * length, radius) - start
-    crowding = 0.0
-    for slot in range(nearest.count):
-        other = inbox.messages[nearest.indices[slot]]
-        offset = squashed(parameters, start - other.position)
-        overlap = min(norm(offset), 2.1 * radius) - norm(
-            nearest_on_segment(offset, squashed(parameters, span))
-        )
-        if overlap > 0.0:
-            crowding += overlap * (3.0 if other.priority >= leader.priority else 0.7)
-    clear = min(
-        norm(offset_to_lane(parameters, leader, start + span)), (LANE + 0.5 * VERGE) * radius
+def join_convoy(
+    parameters: Parameters, guide: Guide, own: Message, inbox: Inbox, standing: Standing
+) -> bool:
+    """Take the priority of those going our way through a passage. Return whether it is our turn."""
+    passage = standing.passage
+    inside = passage.left_at >= 0.0
+    ours = (
+        priority_at(standing, max(standing.level, IN_PASSAGE) if inside else standing.level)
+        >> DEPTH_BITS
     )
-    retreat = norm(start + span - leader.position)
-    return (clear + 0.25 * retreat - crowding) / radius
+    theirs = 0
+    for index in range(inbox.count):
+        other = inbox.messages[index]
+        if other.passing and is_heard(parameters, own, other):
+            same = agreement(parameters, guide, passage, other)
+            if same > AGREEMENT:
+                ours = max(ours, other.priority >> DEPTH_BITS)
+            elif same < -AGREEMENT:
+                theirs = max(theirs, other.priority >> DEPTH_BITS)
+    if theirs > ours:
+        return False
+    queue = 0 if inside else 1 + int(max(guide.to_go - passage.entry, 0.0) / parameters.radius)
+    standing.priority = ours * DEPTHS + max(DEPTHS - 1 - queue, 0)
+    return True
 
 
 @portable
-def choose_sidestep(
+def stake_claim(
     parameters: Parameters,
-    course: Course,
     guide: Guide,
     own: Message,
     inbox: Inbox,
     nearest: Nearest,
-    leader: Message,
     standing: Standing,
+    proposal: Vec,
 ) -> Vec:
-    """Return the best of a ring of directions out of the leader's lane."""
-    frame = Frame()
-    align_frame(frame, way_point(parameters, leader, 0))
-    start = nudged_clear(course, own.position)
-    bias = guide_velocity(parameters, guide) * (0.2 / parameters.max_speed) + standing.escape * 0.3
-    best = standing.escape
-    best_rating = -1e9
-    for ring in range(1 if course.planar else 2):
-        side = frame.up if ring else frame.left
-        cosine = 1.0
-        sine = 0.0
-        for _spoke in range(16):
-            direction = frame.forward * cosine + side * sine
-            rating = rate_sidestep(
-                parameters, course, own, inbox, nearest, leader, start, direction
-            )
-            rating += dot(direction, bias)
-            if rating > best_rating:
-                best = direction
-                best_rating = rating
-            turned = 0.9238795 * cosine - 0.3826834 * sine
-            sine = 0.3826834 * cosine + 0.9238795 * sine
-            cosine = turned
-    return best
+    """Return the velocity that the robot wants for itself, and claim its lane if it should."""
+    berth = standing.berth
+    passage = standing.passage
+    standing.priority = priority_at(standing, standing.level)
+    own.priority = 0
+    own.passing = False
+    if must_let_in(parameters, berth, guide.goal, own, inbox, nearest):
+        standing.stalled = 0.0
+        standing.priority = 0
+        if not is_in_berth(
+            parameters,
+            berth,
+            own.position - guide.goal,
+            MOUTH if dot(own.velocity, berth.inward) < 0.0 else -1.0,
+        ):
+            return zero()
+        standing.priority = priority_at(standing, max(standing.level, LEAVING_BERTH))
+        own.priority = standing.priority
+        announce_step(parameters, own, berth.inward * (-6.0 * parameters.radius))
+        return berth.inward * -parameters.max_speed
+    if is_home(parameters, guide):
+        lean = courteous_offset(parameters, guide.goal, own, inbox, nearest)
+        return (guide.goal + lean - guide.origin) * (
+            1.0 / max(0.5 * parameters.beat, parameters.dt)
+        )
+    if passage.entry >= 0.0 or passage.left_at >= 0.0:
+        own.passing = join_convoy(parameters, guide, own, inbox, standing)
+        if not own.passing:
+            standing.priority = 0
+            far = guide.to_go - passage.entry > HOLDING_DISTANCE * parameters.radius
+            return proposal if far else zero()
+    if own.passing or standing.claim > 0.0:
+        own.priority = standing.priority
+        return guide_velocity(parameters, guide)
+    return proposal
+
+
+@portable
+def outranks(own: Message, priority: int, other: Message) -> bool:
+    if other.priority == priority:
+        return priority > 0 and other.sender < own.sender
+    return other.priority > priority
+
+
+@portable
+def is_ahead_in_convoy(
+    parameters: Parameters, own: Message, other: Message, lane: Lane, standing: Standing
+) -> bool:
+    """Return whether a robot of our own convoy needs nothing from us."""
+    if not (
+        own.passing
+        and other.passing
+        and other.priority >> DEPTH_BITS == standing.priority >> DEPTH_BITS
+    ):
+        return False
+    offset = squashed(parameters, own.position) - lane.start
+    return dot(unit(offset), unit(lane.first)) < -0.7 or (
+        other.priority == standing.priority and dot(unit(offset), unit(lane.first)) > 0.7
+    )
 
 
 @portable
@@ -189,30 +216,47 @@ def give_way(
     """Return the velocity [m/s] to try in place of the proposal, and put any claim in `own`."""
     radius = parameters.radius
     track_progress(parameters, guide, standing)
-    priority = own_priority(standing)
-    own.priority = priority if standing.claim > 0.0 else 0
-    if standing.claim > 0.0:
-        proposal = guide_velocity(parameters, guide)
-    index = find_leader(parameters, own, inbox, nearest, priority, LANE * radius)
-    if index < 0 or norm(own.position - standing.anchor) > radius:
+    watch_for_passage(parameters, course, guide, standing.passage)
+    wanted = stake_claim(parameters, guide, own, inbox, nearest, standing, proposal)
+
+    lane = Lane()
+    leader = -1
+    for slot in range(nearest.count):
+        other = inbox.messages[nearest.indices[slot]]
+        if outranks(own, standing.priority, other):
+            read_lane(parameters, other, lane)
+            if is_ahead_in_convoy(parameters, own, other, lane, standing):
+                continue
+            offset = offset_to_lane(lane, squashed(parameters, guide.origin))
+            distance = min(
+                norm(offset), norm(offset_to_lane(lane, squashed(parameters, own.position)))
+            )
+            if distance < (LANE_WIDTH + VERGE) * radius:
+                firmness = min((LANE_WIDTH + VERGE - distance / radius) * 2.0 / VERGE, 1.0)
+                wanted -= unit(offset) * (firmness * max(dot(wanted, unit(offset)), 0.0))
+            if distance < LANE_WIDTH * radius and (
+                leader < 0 or other.priority > inbox.messages[leader].priority
+            ):
+                leader = nearest.indices[slot]
+
+    if leader < 0 or norm(own.position - standing.anchor) > radius:
         standing.cornered = 0.0
         standing.anchor = own.position
-    if index < 0:
-        standing.escape = Vec(0.0, 0.0, 0.0)
-        index = find_leader(parameters, own, inbox, nearest, priority, (LANE + VERGE) * radius)
-        if index >= 0:
-            inward = unit(offset_to_lane(parameters, inbox.messages[index], own.position))
-            proposal -= inward * max(dot(proposal, inward), 0.0)
-        return proposal
-    leader = inbox.messages[index]
+    if leader < 0:
+        standing.escape = zero()
+        standing.overruled = norm(wanted - proposal) > 0.0
+        return wanted
+
+    claimant = inbox.messages[leader]
     standing.cornered += parameters.dt / parameters.beat
     if standing.cornered > TAKEOVER_TIME:
-        standing.level = min((leader.priority >> 15) + 1, MAX_LEVEL)
-        standing.claim = CLAIM_TIME
-    standing.escape = choose_sidestep(
-        parameters, course, guide, own, inbox, nearest, leader, standing
-    )
-    own.priority = leader.priority - 1
-    set_way_point(parameters, own, 0, standing.escape * radius)
-    set_way_point(parameters, own, 1, standing.escape * (2.0 * radius))
+        rise_above(standing, claimant.priority >> (DEPTH_BITS + RANK_BITS))
+        standing.cornered = 0.0
+        standing.claim = TAKEOVER_TIME
+    bias = guide_velocity(parameters, guide) * (0.2 / parameters.max_speed) + standing.escape * 0.3
+    standing.escape = choose_sidestep(parameters, course, own, inbox, nearest, claimant, bias)
+    standing.overruled = True
+    own.priority = claimant.priority - 1
+    own.passing = False
+    announce_step(parameters, own, standing.escape * (2.0 * radius))
     return standing.escape * parameters.max_speed

@@ -12,12 +12,13 @@ A robot reads its own memory, the static course and its inbox, and nothing else.
 
 from glas.onboard.barrier import Verdict, safe_command
 from glas.onboard.constraints import Constraints, avoid_robots, avoid_world, clear_constraints
-from glas.onboard.guide import Guide, guide_velocity, route_ahead, set_goal, update_guide
-from glas.onboard.message import Inbox, Message, Nearest, find_nearest, set_way_point
+from glas.onboard.guide import Guide, guide_velocity, set_goal, update_guide
+from glas.onboard.lanes import announce_route
+from glas.onboard.message import Inbox, Message, Nearest, find_nearest
 from glas.onboard.network import Weights, network_correction
-from glas.onboard.observation import FAR_WAY, NEAR_WAY, Observation, observe
+from glas.onboard.observation import Observation, observe
 from glas.onboard.parameters import Parameters
-from glas.onboard.right_of_way import RANKS, Standing, give_way
+from glas.onboard.right_of_way import Standing, begin_trip, give_way
 from glas.portable import Array, Record, Vec, portable, record
 from glas.portable.vector import clamp, is_finite, zero
 from glas.world.course import Course
@@ -57,6 +58,13 @@ class Workspace(Record):
 
 
 @portable
+def change_goal(controller: Controller, robot: Robot, work: Workspace, goal: Vec) -> None:
+    """Send a robot to a new goal [m]."""
+    set_goal(controller.course, work.search, robot.guide, robot.message.position, goal)
+    begin_trip(controller.parameters, controller.course, robot.guide, robot.standing)
+
+
+@portable
 def start_robot(
     controller: Controller,
     robot: Robot,
@@ -69,9 +77,8 @@ def start_robot(
     """Ready a zeroed robot that is at rest. `sender` is its unique number; `rank` breaks ties."""
     robot.message.sender = sender
     robot.message.position = position
-    robot.standing.rank = rank & (RANKS - 1)
-    set_goal(controller.course, work.search, robot.guide, position, goal)
-    robot.standing.best_to_go = 1e9
+    robot.standing.rank = rank
+    change_goal(controller, robot, work, goal)
 
 
 @portable
@@ -89,8 +96,7 @@ def perceive(
     update_guide(
         parameters, controller.course, work.search, guide, position + velocity * parameters.tau
     )
-    set_way_point(parameters, robot.message, 0, route_ahead(guide, NEAR_WAY * parameters.radius))
-    set_way_point(parameters, robot.message, 1, route_ahead(guide, FAR_WAY * parameters.radius))
+    announce_route(parameters, guide, robot.message)
     find_nearest(parameters, robot.message, inbox, work.nearest)
     clear_constraints(parameters, work.constraints)
     avoid_world(parameters, controller.course, position, velocity, work.constraints)

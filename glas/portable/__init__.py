@@ -4,11 +4,23 @@ docs/architecture.md lists what the subset holds.
 """
 
 from glas.portable.jit import kernel, portable, record
-from glas.portable.records import Array, Int8, Record, Vec, adopt, allocate, as_vec, pack, view
+from glas.portable.records import (
+    Array,
+    Int8,
+    Int16,
+    Record,
+    Vec,
+    adopt,
+    allocate,
+    as_vec,
+    pack,
+    view,
+)
 
 __all__ = [
     "Array",
     "Int8",
+    "Int16",
     "Record",
     "Vec",
     "adopt",

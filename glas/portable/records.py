@@ -13,11 +13,13 @@ from numpy.typing import ArrayLike
 Element = TypeVar("Element")
 
 Int8 = Annotated[int, ctypes.c_int8]
+Int16 = Annotated[int, ctypes.c_int16]
 SCALARS: dict[Any, Any] = {
     float: ctypes.c_float,
     int: ctypes.c_int32,
     bool: ctypes.c_bool,
     Int8: ctypes.c_int8,
+    Int16: ctypes.c_int16,
 }
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from glas.portable import Array, Record, Vec, kernel, portable, record
-from glas.portable.vector import clamp, get_row, norm, unit
+from glas.portable.vector import clamp, dot, get_row, norm, unit
 from glas.world.geometry import Shape, offset_to_shape, ray_to_shape
 from glas.world.grid import Grid, cell_near
 
@@ -124,21 +124,35 @@ def wall_distance(course: Course, wall: int, point: Vec) -> float:
 
 
 @portable
-def room_around(course: Course, point: Vec) -> float:
-    """Return the distance [m] from a point to the nearest wall or obstacle, up to the reach."""
-    room = course.reach
+def room_along(course: Course, start: Vec, direction: Vec, length: float) -> float:
+    """Return how far [m], up to `length`, a robot can move before it touches anything fixed."""
     for wall in range(wall_count(course)):
-        room = min(room, wall_distance(course, wall, point))
+        gap = max(wall_distance(course, wall, start) - course.radius, 0.0)
+        closing = dot(direction, wall_normal(wall))
+        if closing * length > gap:
+            length = gap / closing
+    return free_length(course, start, direction, length, course.radius)
+
+
+@portable
+def nearest_fixed(course: Course, point: Vec) -> Vec:
+    """Return the offset [m] to the nearest wall or obstacle; exact if that is within reach."""
+    nearest = Vec(course.reach, 0.0, 0.0)
+    for wall in range(wall_count(course)):
+        if wall_distance(course, wall, point) < norm(nearest):
+            nearest = wall_normal(wall) * max(wall_distance(course, wall, point), 0.0)
     grid = course.shape_grid
     cell = cell_near(grid, point, 0, 0)
     for entry in range(grid.first[cell], grid.first[cell + 1]):
         shape = course.shapes[grid.items[entry]]
-        room = min(room, norm(offset_to_shape(shape, shape.center - point)))
-    return room
+        offset = offset_to_shape(shape, shape.center - point)
+        if dot(offset, offset) < dot(nearest, nearest):
+            nearest = offset
+    return nearest
 
 
 def room_at(course: Course, points: np.ndarray) -> np.ndarray:
-    """Return `room_around` (N,) for each of some points (N, 3)."""
+    """Return the distance (N,) [m] from points (N, 3) to anything fixed, up to the reach."""
     rooms = np.empty(len(points))
     _measure_rooms(course, np.ascontiguousarray(points, float), rooms)
     return rooms
@@ -147,4 +161,4 @@ def room_at(course: Course, points: np.ndarray) -> np.ndarray:
 @kernel
 def _measure_rooms(course: Course, points: np.ndarray, rooms: np.ndarray) -> None:
     for index in range(len(points)):
-        rooms[index] = room_around(course, get_row(points, index))
+        rooms[index] = norm(nearest_fixed(course, get_row(points, index)))

@@ -166,7 +166,7 @@ def _trips(rng: np.random.Generator, layout: Layout, robots: int) -> np.ndarray:
 
     def darts(tiles: np.ndarray) -> np.ndarray:
         points = tiles[rng.integers(len(tiles), size=DARTS)] + rng.random((DARTS, 2))
-        nudges = itertools.product((1 - gap, 1 + gap), repeat=2)
+        nudges = itertools.product((1 - gap, 1, 1 + gap), repeat=2)
         touching = [walled[tuple((points + nudge).astype(int).T)] for nudge in nudges]
         return points[~np.any(touching, axis=0)] * layout.tile
 

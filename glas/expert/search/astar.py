@@ -29,7 +29,7 @@ from glas.expert.search.schedule import (
     new_surroundings,
 )
 from glas.expert.spline import Piece, set_piece
-from glas.onboard.observation import Frame, align_frame
+from glas.onboard.frame import Frame, align_frame
 from glas.portable import Array, Record, Vec, allocate, kernel, pack, portable, record
 from glas.portable.heap import Heap, heap_pop, heap_push, new_heap
 from glas.portable.vector import get_row, nearest_on_segment, norm, set_row, shortened
