@@ -9,7 +9,7 @@ import threading
 
 import typer
 
-from glas.cli import bench, demos, evaluate, export, plan, run, scenario, view
+from glas.cli import bench, demos, evaluate, export, plan, run, scenario, train, view
 from glas.errors import InputError
 
 BAD_INPUT = 2
@@ -26,6 +26,7 @@ for name, module in {
     "eval": evaluate,
     "plan": plan,
     "demos": demos,
+    "train": train,
     "export": export,
     "scenario": scenario,
     "view": view,

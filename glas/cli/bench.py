@@ -75,9 +75,7 @@ def _measure(
             yield (
                 {"group": name} | times._asdict(),
                 (
-                    f"{name}: first plan in {1000 * times.first_seconds:.0f} ms at stretch "
-                    f"{times.first_stretch:.2f}; demonstration in "
-                    f"{1000 * times.demonstration_seconds:.0f} ms at {times.demonstration_stretch:.2f}"
+                    f"{name}: first plan in {1000 * times.first_seconds:.0f} ms at stretch {times.first_stretch:.2f}; demonstration in {1000 * times.demonstration_seconds:.0f} ms at {times.demonstration_stretch:.2f}"
                 ),
             )
             continue
@@ -88,7 +86,6 @@ def _measure(
             yield (
                 race._asdict(),
                 (
-                    f"{race.scenario}: from {race.first_cost:.2f}, plain HiGHS reaches {race.plain_cost:.2f}; "
-                    f"neighborhoods match it {matched} and reach {race.neighborhood_cost:.2f}"
+                    f"{race.scenario}: from {race.first_cost:.2f}, plain HiGHS reaches {race.plain_cost:.2f}; neighborhoods match it {matched} and reach {race.neighborhood_cost:.2f}"
                 ),
             )

@@ -29,8 +29,7 @@ def note_robot_types(scenario: "Scenario", dynamics: str) -> None:
             ", ".join(f"{t!r:.40}" for t in scenario.robot_types[:5]),
         )
         note(
-            f"{scenario.name}: robots of type {named} are simulated as {dynamics} integrators of "
-            f"radius {settings.radius:g} m and top speed {settings.max_speed:g} m/s"
+            f"{scenario.name}: robots of type {named} are simulated as {dynamics} integrators of radius {settings.radius:g} m and top speed {settings.max_speed:g} m/s"
         )
 
 
@@ -98,11 +97,14 @@ def table(heading: str, rows: dict[str, dict[str, float]]) -> str:
         "solved": ".0%",
         "collided": "d",
         "stretch": ".3f",
+        "effort": ".2f",
+        "jerk": ".1f",
+        "rule": ".0%",
     }
     width = max(map(len, [heading, *rows]))
-    lines = [heading.ljust(width) + "".join(f"{column:>11}" for column in formats)]
+    lines = [heading.ljust(width) + "".join(f"{column:>10}" for column in formats)]
     lines += [
-        name.ljust(width) + "".join(f"{row[column]:>11{form}}" for column, form in formats.items())
+        name.ljust(width) + "".join(f"{row[column]:>10{form}}" for column, form in formats.items())
         for name, row in rows.items()
     ]
     return "\n".join(lines)

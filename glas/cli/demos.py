@@ -37,7 +37,7 @@ def command(
     dynamics: options.AnyDynamics = None,
     dt: options.Step = 0.05,
     seed: options.Seed = 0,
-    jobs: Annotated[int | None, Option(metavar="N", min=1, help="Cores; all by default.")] = None,
+    jobs: options.Jobs = None,
 ) -> int:
     """Make expert plans and cut them into local observations."""
     from glas.learning.curriculum import Curriculum
@@ -68,7 +68,6 @@ def command(
             observations += shard.observations
             show("demonstrating", tally.total() / (count + len(pairs)), "")
     echo(
-        f"{out}: {tally['made']} new demonstrations with {observations:,} observations, "
-        f"{tally['kept']} already there, {tally['unsolved']} unsolved"
+        f"{out}: {tally['made']} new demonstrations with {observations:,} observations, {tally['kept']} already there, {tally['unsolved']} unsolved"
     )
     return console.FELL_SHORT if tally["unsolved"] else 0

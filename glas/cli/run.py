@@ -12,7 +12,11 @@ def command(
     settings: options.Settings,
     source: options.Source,
     controller: Annotated[
-        str, Option(metavar="C", help="glas, guide, expert, milp, or a policy file.")
+        str,
+        Option(
+            metavar="C",
+            help="glas, guide, expert, milp, orca, orca-guided, original, or a policy file.",
+        ),
     ] = "glas",
     dynamics: options.Dynamics = "double",
     dt: options.Step = 0.05,

@@ -1,5 +1,6 @@
-"""The controllers that can drive a swarm, by name."""
+"""The controllers that can drive a swarm, by name. Each is imported only when it is asked for."""
 
+import functools
 import logging
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -12,7 +13,7 @@ from glas.sim.run import Run
 from glas.sim.swarm import roll_out
 from glas.world.scenario import Scenario
 
-NAMES = ("glas", "guide", "expert", "milp")
+NAMES = ("glas", "guide", "expert", "milp", "orca", "orca-guided", "original")
 
 
 @dataclass(frozen=True)
@@ -27,16 +28,24 @@ def find_driver(controller: str | Path | Policy, budget: float | None = None) ->
     """Return the controller of a name, a policy or a policy file. `budget` [s] is a planner's."""
     if isinstance(controller, Policy):
         return _onboard("policy", controller)
-    if controller == "glas":
-        return _onboard("glas", load_policy())
-    if controller == "guide":
-        return _onboard("guide", None)
-    if controller in ("expert", "milp"):
-        return _planner(str(controller), budget)
+    match name := str(controller).lower():
+        case "glas" | "guide":
+            return _onboard(name, load_policy() if name == "glas" else None)
+        case "expert" | "milp":
+            return Driver(name, functools.partial(_follow_plan, name=name, budget=budget))
+        case "orca" | "orca-guided":
+            from glas.evaluation import orca
+
+            orca.check_installed()
+            return Driver(name, functools.partial(orca.run_orca, guided=name != "orca"))
+        case "original":
+            from glas.evaluation.original import run_original
+
+            return Driver(name, run_original)
     if Path(controller).suffix or Path(controller).exists():
         return _onboard(Path(controller).stem, load_policy(controller))
     raise InputError(
-        f"controller: '{controller}' is no policy file or name; {suggest(str(controller), NAMES)}"
+        f"controller: '{controller}' is no policy file or name; {suggest(name, NAMES)}"
     )
 
 
@@ -65,18 +74,17 @@ def _onboard(name: str, policy: Policy | None) -> Driver:
     )
 
 
-def _planner(name: str, budget: float | None) -> Driver:
-    from glas.expert.planner import Outcome, Planner, plan  # most runs do without
+def _follow_plan(
+    scenario: Scenario, motion: Motion, seed: int, name: str, budget: float | None
+) -> Run:
+    from glas.expert.planner import Outcome, Planner, plan
 
-    def drive(scenario: Scenario, motion: Motion, seed: int) -> Run:
-        planner: Planner = "milp" if name == "milp" else "search"
-        result = plan(
-            scenario, planner, dynamics=motion.dynamics, dt=motion.dt, budget=budget, seed=seed
-        )
-        if result.interrupted:
-            raise KeyboardInterrupt
-        if result.outcome != Outcome.SOLVED:
-            logging.getLogger("glas").warning("%s: %s", scenario.name, result.message)
-        return result.run
-
-    return Driver(name, drive)
+    planner: Planner = "milp" if name == "milp" else "search"
+    result = plan(
+        scenario, planner, dynamics=motion.dynamics, dt=motion.dt, budget=budget, seed=seed
+    )
+    if result.interrupted:
+        raise KeyboardInterrupt
+    if result.outcome != Outcome.SOLVED:
+        logging.getLogger("glas").warning("%s: %s", scenario.name, result.message)
+    return result.run

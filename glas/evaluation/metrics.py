@@ -35,9 +35,22 @@ class Score:
     def stretch(self) -> float:
         return _stretch(float(self.arrival.sum()), float(self.fastest.sum()))
 
+    def smoothness(self) -> tuple[float, float]:
+        """Return means over robots and their trips of |acceleration| [m/s^2] and |jerk| [m/s^3]."""
+        run, means = self.run, []
+        rates = np.diff(run.position, axis=0, prepend=run.position[:1]) / run.motion.dt
+        under_way = run.time[:, None] < self.arrival
+        for _order in range(2):
+            rates = np.diff(rates, axis=0, prepend=0) / run.motion.dt
+            lengths = np.sqrt(np.einsum("tnd,tnd->tn", rates, rates))
+            means.append(float(lengths[under_way].sum() / max(under_way.sum(), 1)))
+        return means[0], means[1]
+
     def figures(self) -> dict[str, Any]:
         """Return the run's settings and totals: one row of a results table."""
-        run = self.run
+        run, (effort, jerk) = self.run, self.smoothness()
+        offsets = run.position[1:] - run.scenario.goals
+        away = np.einsum("tnd,tnd->tn", offsets, offsets) > run.scenario.settings.goal_tolerance**2
         return {
             "scenario": run.scenario.name,
             "controller": run.controller,
@@ -51,6 +64,10 @@ class Score:
             "solved": self.solved,
             "stretch": self.stretch,
             "makespan": float(self.arrival.max()),
+            "effort": effort,
+            "jerk": jerk,
+            "commands": int(away.sum()),
+            "overruled": run.overruled,
             "arrival_total": float(self.arrival.sum()),
             "fastest_total": float(self.fastest.sum()),
         }
@@ -113,10 +130,18 @@ def totals(rows: Sequence[dict[str, Any]]) -> dict[str, float]:
     def total(column: str) -> Any:
         return sum(row[column] for row in rows)
 
+    def mean_over_time(column: str) -> float:
+        return sum(row[column] * row["arrival_total"] for row in rows) / (
+            total("arrival_total") or 1
+        )
+
     return {
         "scenarios": len(rows),
         "success": total("arrived") / total("robots"),
         "solved": total("solved") / len(rows),
         "collided": total("collided"),
         "stretch": _stretch(total("arrival_total"), total("fastest_total")),
+        "effort": mean_over_time("effort"),
+        "jerk": mean_over_time("jerk"),
+        "rule": total("overruled") / max(total("commands"), 1),
     }

@@ -33,6 +33,7 @@ class Curriculum:
         families: Generators to draw from when there are no courses; by default, all.
         settings: Values that replace each scenario's own.
         dynamics: By default, a mixture of both.
+        crowding: Multiplies the robots in generated scenarios.
     """
 
     courses: Sequence[str] = ()
@@ -40,6 +41,7 @@ class Curriculum:
     settings: dict[str, float | None] = field(default_factory=dict)
     dynamics: Dynamics | None = None
     dt: float = 0.05
+    crowding: float = 1.0
 
     def __post_init__(self) -> None:
         for family in set(self.families) - set(FAMILIES):
@@ -60,5 +62,5 @@ class Curriculum:
         families = list(self.families or MIXTURE)
         shares = np.array([MIXTURE[family][0] for family in families])
         family = families[rng.choice(len(families), p=shares / shares.sum())]
-        robots = int(rng.integers(*MIXTURE[family][1:], endpoint=True))
+        robots = round(self.crowding * rng.integers(*MIXTURE[family][1:], endpoint=True))
         return generate(family, robots, layout, 8, rng.uniform(0.05, 0.22), **self.settings), motion

@@ -5,6 +5,7 @@ is written atomically, so repeating an interrupted command makes only the shards
 """
 
 import hashlib
+import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -17,9 +18,12 @@ from glas.errors import InputError
 from glas.expert.planner import Outcome, Planner, plan
 from glas.learning.authors import load_authors_pair, trajectories_beside
 from glas.learning.curriculum import Curriculum
-from glas.learning.samples import cut, features, join
+from glas.learning.samples import Sample, cut, features, pick
+from glas.portable import allocate, view
+from glas.sim.motion import Motion
 from glas.sim.run import Run, load_run
 from glas.world.formats import native
+from glas.world.scenario import Scenario
 
 EFFORT_PER_ROBOT = 1.5  # thousands of states
 MILP_SECONDS = 5.0
@@ -41,11 +45,23 @@ class Teacher:
         path = _shard_path(folder, native.dumps(scenario), motion, self, seed)
         if path.exists():
             return Shard(path, "kept")
+        run = self.advise(scenario, motion, seed)
+        return write_shard(path, run) if run else Shard(path, "unsolved")
+
+    def advise(
+        self,
+        scenario: Scenario,
+        motion: Motion,
+        seed: int,
+        position: np.ndarray | None = None,
+        velocity: np.ndarray | None = None,
+    ) -> Run | None:
+        """Return a plan from the starts or from a state, unless none is found."""
         effort, budget = self.effort, self.budget
+        if effort is None and budget is None:
+            effort = EFFORT_PER_ROBOT * scenario.robot_count
         if self.planner == "milp":
             budget = budget or MILP_SECONDS
-        if effort is None and self.budget is None:
-            effort = EFFORT_PER_ROBOT * scenario.robot_count
         result = plan(
             scenario,
             self.planner,
@@ -54,12 +70,12 @@ class Teacher:
             budget=budget,
             effort=effort,
             seed=seed,
+            position=position,
+            velocity=velocity,
         )
         if result.interrupted:
             raise KeyboardInterrupt
-        if result.outcome != Outcome.SOLVED:
-            return Shard(path, "unsolved")
-        return _write(path, result.run)
+        return result.run if result.outcome == Outcome.SOLVED else None
 
 
 class Shard(NamedTuple):
@@ -93,7 +109,7 @@ def import_pair(folder: Path, source: str | Path, settings: dict[str, float | No
     path = _shard_path(
         folder, native.dumps(run.scenario), hashlib.sha256(run.position.tobytes()).digest()
     )
-    return Shard(path, "kept") if path.exists() else _write(path, run)
+    return Shard(path, "kept") if path.exists() else write_shard(path, run)
 
 
 def split_sources(sources: list[str | Path]) -> tuple[list[str], list[str]]:
@@ -113,24 +129,26 @@ def find_shards(folder: Path) -> list[Path]:
 def load_samples(
     shards: list[Path], most: int, report: Callable[[float], None] = lambda share: None
 ) -> np.ndarray:
-    """Return up to about `most` samples, an equal share at most from each shard.
+    """Return up to `most` samples. Shards with more than their share are thinned evenly.
 
     They are cut anew from the plans, so stored demonstrations outlive a change to the tick.
     """
-    tables = []
-    for done, shard in enumerate(shards, start=1):
+    table, count = view(allocate(Sample, most)), 0
+    for done, shard in enumerate(shards):
         samples = cut(load_run(shard))
-        share = (most - sum(map(len, tables))) // (len(shards) - done + 1)
-        tables.append(join([samples[:: max(-(-len(samples) // max(share, 1)), 1)]]))
-        report(done / len(shards))
-    return join(tables)
+        room = min(math.ceil((most - count) / (len(shards) - done)), len(samples))
+        table[count : count + room] = pick(samples, np.arange(room) * len(samples) // max(room, 1))
+        count += room
+        report((done + 1) / len(shards))
+    return table[:count]
 
 
 def _shard_path(folder: Path, *identity: object) -> Path:
     return folder / f"{hashlib.sha256(repr(identity).encode()).hexdigest()[:16]}.npz"
 
 
-def _write(path: Path, run: Run) -> Shard:
+def write_shard(path: Path, run: Run) -> Shard:
+    """Save a plan, thinned in time, with its observations."""
     interval = SAMPLE_INTERVAL * run.motion.parameters(run.scenario).beat
     kept = slice(None, None, max(round(interval / float(np.diff(run.time).mean())), 1))
     if len(run.time[kept]) > 1:

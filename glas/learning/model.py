@@ -57,6 +57,21 @@ class DeepSet(nn.ModuleDict):
         correction = (self["head"](hidden)[:, :, None] * batch.frame).sum(dim=1)
         return batch.guide + batch.gain * correction
 
+    @torch.no_grad()
+    def ignore_unseen(self, batch: Batch) -> None:
+        """Zero the weights of features that never vary from zero here, such as heights in 2-D.
+
+        They get no gradient, and would otherwise act at random wherever they do occur.
+        """
+        inputs = {
+            "neighbor_in": batch.neighbors,
+            "obstacle": batch.obstacles,
+            "trunk_in": batch.own,
+        }
+        for name, values in inputs.items():
+            unseen = (values.flatten(end_dim=-2) == 0).all(dim=0).nonzero()[:, 0]
+            self.get_parameter(f"{name}.weight")[:, unseen] = 0
+
     def to_policy(self, recipe: dict[str, Any], seed: int) -> Policy:
         tensors = {name: tensor.cpu().numpy().copy() for name, tensor in self.state_dict().items()}
         return Policy(tensors, recipe, seed)

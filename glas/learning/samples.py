@@ -4,9 +4,9 @@ import numpy as np
 
 from glas.onboard.constraints import Constraints
 from glas.onboard.guide import guide_velocity
-from glas.onboard.observation import NEIGHBOR_FEATURES, OBSTACLE_FEATURES, Observation, observe
+from glas.onboard.observation import NEIGHBOR_FEATURES, OBSTACLE_FEATURES, Observation
 from glas.onboard.parameters import Parameters
-from glas.onboard.tick import network_share, perceive
+from glas.onboard.tick import Robot, look, network_share, perceive
 from glas.portable import Array, Record, Vec, adopt, allocate, kernel, record, view
 from glas.portable.vector import get_row
 from glas.sim.radio import broadcast, listen
@@ -27,7 +27,7 @@ class Sample(Record):
     velocity: Vec
     guide: Vec  # the guide's velocity, which the network corrects
     share: float  # of that correction which applies
-    command: Vec  # the expert's
+    command: Vec  # the expert's, or the proposal that exploration tried
 
 
 @record
@@ -90,6 +90,20 @@ def cut(run: Run) -> np.ndarray:
 
 
 @kernel
+def add_sample(samples: Samples, fleet: Fleet, robot: Robot, command: Vec) -> None:
+    """Append what a robot has just perceived and looked at."""
+    sample, parameters = samples.items[samples.count], fleet.controller.parameters
+    sample.parameters = parameters
+    sample.observation = fleet.work.observation
+    sample.constraints = fleet.work.constraints
+    sample.velocity = robot.message.velocity
+    sample.guide = guide_velocity(parameters, robot.guide)
+    sample.share = network_share(parameters, robot.guide)
+    sample.command = command
+    samples.count += 1
+
+
+@kernel
 def _cut(
     fleet: Fleet, position: np.ndarray, velocity: np.ndarray, commands: np.ndarray, samples: Samples
 ) -> None:
@@ -108,21 +122,5 @@ def _cut(
                 own = robot.message
                 perceive(controller, robot, work, inbox, own.position, own.velocity)
                 if listening and network_share(parameters, robot.guide) > 0:
-                    observe(
-                        parameters,
-                        controller.course,
-                        robot.guide,
-                        own,
-                        inbox,
-                        work.nearest,
-                        work.observation,
-                    )
-                    sample = samples.items[samples.count]
-                    sample.parameters = parameters
-                    sample.observation = work.observation
-                    sample.constraints = work.constraints
-                    sample.velocity = own.velocity
-                    sample.guide = guide_velocity(parameters, robot.guide)
-                    sample.share = network_share(parameters, robot.guide)
-                    sample.command = get_row(commands[step], index)
-                    samples.count += 1
+                    look(controller, robot, work)
+                    add_sample(samples, fleet, robot, get_row(commands[step], index))

@@ -4,7 +4,7 @@ A robot whose goal is nearer the mouth than another's waits outside until that o
 it is already inside and in the way, it leaves first, driving the others out ahead of it.
 """
 
-from glas.onboard.message import AIM, Inbox, Message, Nearest, way_point
+from glas.onboard.message import AIM, Message, Nearest, way_point
 from glas.onboard.parameters import Parameters
 from glas.onboard.passages import SAME_TRACK, is_narrow
 from glas.portable import Record, Vec, portable, record
@@ -70,13 +70,13 @@ def is_in_berth(parameters: Parameters, berth: Berth, offset: Vec, mouth: float)
 
 @portable
 def must_let_in(
-    parameters: Parameters, berth: Berth, goal: Vec, own: Message, inbox: Inbox, nearest: Nearest
+    parameters: Parameters, berth: Berth, goal: Vec, own: Message, nearest: Nearest
 ) -> bool:
     """Return whether a robot with a deeper goal in our passage has yet to get ahead of us."""
     if norm(berth.inward) == 0.0:
         return False
     for slot in range(nearest.count):
-        other = inbox.messages[nearest.indices[slot]]
+        other = nearest.messages[slot]
         place = other.position - goal
         aim = place + way_point(parameters, other, AIM)
         if dot(aim, berth.inward) > parameters.radius and is_in_berth(parameters, berth, aim, 0.0):

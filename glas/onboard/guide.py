@@ -98,8 +98,18 @@ def route_ahead(guide: Guide, distance: float) -> Vec:
 
 
 @portable
+def approach_time(parameters: Parameters) -> float:
+    return max(APPROACH_TIME * parameters.beat, parameters.dt)
+
+
+@portable
+def homing_velocity(parameters: Parameters, offset: Vec) -> Vec:
+    """Return the velocity [m/s] that brings the stop point to rest a small offset [m] away."""
+    return offset * (1.0 / approach_time(parameters))
+
+
+@portable
 def guide_velocity(parameters: Parameters, guide: Guide) -> Vec:
     """Return the velocity [m/s] that follows the route at top speed and stops at its end."""
-    horizon = max(APPROACH_TIME * parameters.beat, parameters.dt)
-    ahead = route_ahead(guide, parameters.max_speed * horizon)
-    return ahead * (1.0 / horizon)
+    ahead = route_ahead(guide, parameters.max_speed * approach_time(parameters))
+    return homing_velocity(parameters, ahead)

@@ -7,7 +7,7 @@ from glas.portable import Record, Vec, portable, record
 from glas.portable.vector import dot, nearest_on_segment, norm, unit
 
 LANE_LENGTH = 10.0  # radii
-LANE_WIDTH = 2.2  # radii from a lane's center line to the center of a robot that is clear of it
+LANE_WIDTH = 2.3  # radii from a lane's center line to the center of a robot that is clear of it
 
 
 @record
@@ -23,8 +23,9 @@ class Lane(Record):
 def announce_route(parameters: Parameters, guide: Guide, message: Message) -> None:
     """Put the next stretch of the route in a message, bent where it strays most from straight."""
     length = LANE_LENGTH * parameters.radius
+    lead = guide.origin - message.position
     end = route_ahead(guide, length)
-    bend = end * 0.4
+    bend = (lead + end) * 0.4
     straying = 0.1 * parameters.radius
     for index in range(guide.next, guide.route.count):
         if guide.to_go - guide.route.to_go[index] >= length:
@@ -32,9 +33,8 @@ def announce_route(parameters: Parameters, guide: Guide, message: Message) -> No
         corner = guide.route.points[index] - guide.origin
         if norm(nearest_on_segment(corner * -1.0, end)) > straying:
             straying = norm(nearest_on_segment(corner * -1.0, end))
-            bend = corner
-    lead = guide.origin - message.position
-    set_way_point(parameters, message, BEND, lead + bend)
+            bend = lead + corner
+    set_way_point(parameters, message, BEND, bend)
     set_way_point(parameters, message, END, lead + end)
     set_way_point(parameters, message, AIM, guide.goal - message.position)
 

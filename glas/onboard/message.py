@@ -40,7 +40,7 @@ class Nearest(Record):
     """The closest few senders, closest first. The barrier does not rely on it."""
 
     count: int
-    indices: Annotated[Array[int], MAX_NEAREST]  # into the inbox
+    messages: Annotated[Array[Message], MAX_NEAREST]
     squares: Annotated[Array[float], MAX_NEAREST]  # squared distance, heights squashed [m^2]
 
 
@@ -76,28 +76,29 @@ def is_heard(parameters: Parameters, own: Message, other: Message) -> bool:
 
 
 @portable
-def goes_before(inbox: Inbox, nearest: Nearest, index: int, square: float, slot: int) -> bool:
+def goes_before(nearest: Nearest, message: Message, square: float, slot: int) -> bool:
     """Return whether a message sorts ahead of a slot. Ties go by sender, not by arrival."""
     if square != nearest.squares[slot]:
         return square < nearest.squares[slot]
-    return inbox.messages[index].sender < inbox.messages[nearest.indices[slot]].sender
+    return message.sender < nearest.messages[slot].sender
 
 
 @portable
 def find_nearest(parameters: Parameters, own: Message, inbox: Inbox, nearest: Nearest) -> None:
     nearest.count = 0
     for index in range(inbox.count):
-        if not is_heard(parameters, own, inbox.messages[index]):
+        other = inbox.messages[index]
+        if not is_heard(parameters, own, other):
             continue
-        offset = squashed(parameters, inbox.messages[index].position - own.position)
+        offset = squashed(parameters, other.position - own.position)
         square = dot(offset, offset)
         slot = nearest.count
-        while slot > 0 and goes_before(inbox, nearest, index, square, slot - 1):
+        while slot > 0 and goes_before(nearest, other, square, slot - 1):
             if slot < MAX_NEAREST:
-                nearest.indices[slot] = nearest.indices[slot - 1]
+                nearest.messages[slot] = nearest.messages[slot - 1]
                 nearest.squares[slot] = nearest.squares[slot - 1]
             slot -= 1
         if slot < MAX_NEAREST:
-            nearest.indices[slot] = index
+            nearest.messages[slot] = other
             nearest.squares[slot] = square
             nearest.count = min(nearest.count + 1, MAX_NEAREST)

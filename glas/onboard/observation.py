@@ -8,20 +8,21 @@ from typing import Annotated
 from glas.onboard.frame import Frame, align_frame
 from glas.onboard.guide import Guide, guide_velocity, route_ahead
 from glas.onboard.lanes import LANE_LENGTH
-from glas.onboard.message import BEND, END, Inbox, Message, Nearest, way_point
+from glas.onboard.message import BEND, END, Message, Nearest, way_point
 from glas.onboard.parameters import Parameters, squashed
 from glas.portable import Array, Record, Vec, portable, record
-from glas.portable.vector import dot, norm, shortened, unit
+from glas.portable.vector import clamp, dot, norm, shortened, unit
 from glas.world.course import Course, wall_count, wall_distance, wall_normal
 from glas.world.geometry import offset_to_shape
 from glas.world.grid import cell_near
 
-OWN_FEATURES = 11
-NEIGHBOR_FEATURES = 16
+OWN_FEATURES = 12
+NEIGHBOR_FEATURES = 17
 OBSTACLE_FEATURES = 4
 MAX_NEIGHBORS = 6
 MAX_OBSTACLES = 4
 
+OFFSET_SCALE = 0.25  # per radius; keeps features near one
 NEIGHBOR_RANGE = 14.0  # radii
 OBSTACLE_RANGE = 6.0  # radii
 NEAR_WAY = 4.0  # radii along its route that a robot looks, besides the end of its lane
@@ -65,7 +66,7 @@ def sight_neighbor(
     far = way_point(parameters, other, END) * (per_radius / LANE_LENGTH)
     sighting.weight = (NEIGHBOR_RANGE - distance) / (NEIGHBOR_RANGE - 2.0)
     features = sighting.features
-    put_vector(frame, features, 0, offset * 0.25)
+    put_vector(frame, features, 0, offset * OFFSET_SCALE)
     put_vector(frame, features, 3, offset * (4.0 / (distance * distance)))
     put_vector(frame, features, 6, other.velocity * (1.0 / parameters.max_speed))
     put_vector(
@@ -73,6 +74,7 @@ def sight_neighbor(
     )
     put_vector(frame, features, 12, far)
     features[15] = 4.0 / distance
+    features[16] = 1.0 if other.priority > 0 else 0.0
 
 
 @portable
@@ -118,8 +120,8 @@ def observe(
     parameters: Parameters,
     course: Course,
     guide: Guide,
+    stalled: float,
     own: Message,
-    inbox: Inbox,
     nearest: Nearest,
     observation: Observation,
 ) -> None:
@@ -135,11 +137,12 @@ def observe(
         )
     observation.own[9] = min(guide.to_go / (2.0 * LANE_LENGTH * radius), 1.0)
     observation.own[10] = min(parameters.tau / parameters.beat, 2.0)
+    observation.own[11] = 0.5 * clamp(stalled - 1.0, 0.0, 3.0)
 
     observation.neighbor_count = 0
     for slot in range(min(nearest.count, MAX_NEIGHBORS)):
         if nearest.squares[slot] < NEIGHBOR_RANGE * NEIGHBOR_RANGE * radius * radius:
-            other = inbox.messages[nearest.indices[slot]]
+            other = nearest.messages[slot]
             sight_neighbor(parameters, frame, own, other, observation.neighbors[slot])
             observation.neighbor_count += 1
     observe_world(parameters, course, own.position, observation)

@@ -18,7 +18,8 @@ from glas.onboard.message import Inbox, Message, Nearest, find_nearest
 from glas.onboard.network import Weights, network_correction
 from glas.onboard.observation import Observation, observe
 from glas.onboard.parameters import Parameters
-from glas.onboard.right_of_way import Standing, begin_trip, give_way
+from glas.onboard.right_of_way import give_way
+from glas.onboard.standing import Standing, begin_trip
 from glas.portable import Array, Record, Vec, portable, record
 from glas.portable.vector import clamp, is_finite, zero
 from glas.world.course import Course
@@ -110,24 +111,49 @@ def network_share(parameters: Parameters, guide: Guide) -> float:
 
 
 @portable
-def propose(controller: Controller, robot: Robot, work: Workspace, inbox: Inbox) -> Vec:
+def look(controller: Controller, robot: Robot, work: Workspace) -> None:
+    """Fill in the network's observation."""
+    stalled = robot.standing.stalled
+    observe(
+        controller.parameters,
+        controller.course,
+        robot.guide,
+        stalled,
+        robot.message,
+        work.nearest,
+        work.observation,
+    )
+
+
+@portable
+def propose(controller: Controller, robot: Robot, work: Workspace) -> Vec:
     """Return the policy's velocity [m/s]."""
     parameters = controller.parameters
     proposal = guide_velocity(parameters, robot.guide)
     share = network_share(parameters, robot.guide)
     if controller.learned and share > 0.0:
-        observe(
-            parameters,
-            controller.course,
-            robot.guide,
-            robot.message,
-            inbox,
-            work.nearest,
-            work.observation,
-        )
+        look(controller, robot, work)
         correction = network_correction(controller.weights[0], work.observation)
         proposal += correction * (share * parameters.max_speed)
     return Vec(proposal.x, proposal.y, 0.0 if controller.course.planar else proposal.z)
+
+
+@portable
+def defer(
+    controller: Controller, robot: Robot, work: Workspace, inbox: Inbox, proposal: Vec
+) -> Vec:
+    """Return the proposal [m/s], or what right of way puts in its place."""
+    parameters = controller.parameters
+    return give_way(
+        parameters,
+        controller.course,
+        robot.guide,
+        robot.message,
+        inbox,
+        work.nearest,
+        robot.standing,
+        proposal,
+    )
 
 
 @portable
@@ -161,15 +187,6 @@ def tick(
     if not (is_finite(position) and is_finite(velocity)):
         return zero()
     perceive(controller, robot, work, inbox, position, velocity)
-    proposal = propose(controller, robot, work, inbox)
-    proposal = give_way(
-        controller.parameters,
-        controller.course,
-        robot.guide,
-        robot.message,
-        inbox,
-        work.nearest,
-        robot.standing,
-        proposal,
-    )
+    proposal = propose(controller, robot, work)
+    proposal = defer(controller, robot, work, inbox, proposal)
     return commit(controller, robot, work, position, velocity, proposal)

@@ -19,7 +19,8 @@ from glas.portable.records import Record, ctype_of
 Function = TypeVar("Function", bound=Callable[..., Any])
 RecordClass = TypeVar("RecordClass", bound=type[Record])
 
-LAYERS = ("portable", "world", "onboard", "sim", "expert", "learning")  # each imports those before
+# Each package imports only those before it.
+LAYERS = ("portable", "world", "onboard", "sim", "expert", "learning", "evaluation")
 
 
 def record(cls: RecordClass) -> RecordClass:

@@ -1,5 +1,6 @@
 """A run or a plan: the true states at every step, with all that is needed to replay them."""
 
+import math
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -27,6 +28,7 @@ class Run:
     time: np.ndarray  # (T,) [s], from 0
     position: np.ndarray  # (T, N, D) [m]
     velocity: np.ndarray  # (T, N, D) [m/s]
+    overruled: int = 0  # commands of robots on their way that right of way gave or changed
 
     def save(self, path: str | Path, **extras: np.ndarray) -> None:
         """Write an `.npz` file that `load_run` and `numpy.load` can read, with any more arrays."""
@@ -35,6 +37,7 @@ class Run:
             "dynamics": self.motion.dynamics,
             "dt": self.motion.dt,
             "seed": self.seed,
+            "overruled": self.overruled,
         }
         states = {"time": self.time, "position": self.position, "velocity": self.velocity}
         scenario = native.dumps(self.scenario)
@@ -43,11 +46,16 @@ class Run:
         )
 
 
+def step_counts(scenario: Scenario, motion: Motion) -> tuple[int, int]:
+    """Return the most steps that a run may take, and how many at the goals end it early."""
+    most = max(math.floor(scenario.time_limit / motion.dt + 1e-9), 1)
+    return most, math.ceil(SETTLE_TIME / motion.dt) + 1
+
+
 def check_run_size(samples: int, robots: int) -> None:
     if samples * robots > MAX_STATES:
         raise InputError(
-            f"the run outgrows the limit of {MAX_STATES:,} stored states; "
-            "lower time_limit or raise dt"
+            f"the run outgrows the limit of {MAX_STATES:,} stored states; lower time_limit or raise dt"
         )
 
 
@@ -62,4 +70,9 @@ def load_run(path: str | Path) -> Run:
         if any(state.shape != shape or not np.isfinite(state).all() for state in states):
             raise InputError(f"position and velocity must be finite and of shape {shape}")
         motion = Motion(header["dynamics"], header["dt"])
-        return Run(scenario, motion, str(header["controller"]), int(header["seed"]), time, *states)
+        label, seed, overruled = (
+            str(header["controller"]),
+            int(header["seed"]),
+            int(header["overruled"]),
+        )
+        return Run(scenario, motion, label, seed, time, states[0], states[1], overruled)

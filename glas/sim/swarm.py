@@ -6,13 +6,13 @@ import numpy as np
 
 from glas.errors import InputError
 from glas.onboard.policy import Policy
-from glas.onboard.right_of_way import RANKS
+from glas.onboard.standing import RANKS
 from glas.onboard.tick import Controller, Robot, Workspace, commit, perceive, start_robot, tick
 from glas.portable import Array, Record, allocate, kernel, record
 from glas.portable.vector import get_row
 from glas.sim.motion import Motion, integrate
 from glas.sim.radio import Radio, broadcast, listen, new_radio
-from glas.sim.run import SETTLE_TIME, Run, check_run_size
+from glas.sim.run import Run, check_run_size, step_counts
 from glas.world.route import new_search
 from glas.world.scenario import Scenario, spatial
 
@@ -28,6 +28,7 @@ class Fleet(Record):
     work: Workspace
     radio: Radio
     settled: int  # steps for which every robot has been at its goal
+    overruled: int  # commands of robots on their way that right of way gave or changed
 
 
 def new_controller(scenario: Scenario, motion: Motion, policy: Policy | None) -> Controller:
@@ -82,8 +83,7 @@ def roll_out(
 ) -> Run:
     """Simulate until every robot has settled at its goal, or time is up."""
     swarm = Swarm(scenario, motion, policy, seed)
-    remaining = max(math.floor(scenario.time_limit / motion.dt + 1e-9), 1)
-    settle = math.ceil(SETTLE_TIME / motion.dt) + 1
+    remaining, settle = step_counts(scenario, motion)
     pieces = [np.stack([scenario.starts, np.zeros_like(scenario.starts)])[:, None]]
     samples = 1
     while remaining and swarm.fleet.settled < settle:
@@ -92,7 +92,8 @@ def roll_out(
         samples += pieces[-1].shape[1]
         check_run_size(samples, scenario.robot_count)
     position, velocity = np.concatenate(pieces, axis=1)
-    return Run(scenario, motion, label, seed, np.arange(samples) * motion.dt, position, velocity)
+    time = np.arange(samples) * motion.dt
+    return Run(scenario, motion, label, seed, time, position, velocity, swarm.fleet.overruled)
 
 
 @kernel
@@ -142,6 +143,7 @@ def _advance(
                 square += (position[index, axis] - goals[index, axis]) ** 2
             if math.sqrt(square) > parameters.goal_tolerance * (1 - 1e-6):
                 fleet.settled = 0
+                fleet.overruled += fleet.robots[index].standing.overruled
         if fleet.settled >= settle:
             return step + 1
     return history.shape[1]

@@ -6,14 +6,7 @@ import numpy as np
 
 from glas.portable import allocate, as_vec, kernel, pack, view
 from glas.world.corners import Rails, rails_round
-from glas.world.course import (
-    CORNER_CLEARANCE,
-    SIGHT_CLEARANCE,
-    Corner,
-    Course,
-    in_sight,
-    room_at,
-)
+from glas.world.course import CORNER_CLEARANCE, SIGHT_CLEARANCE, Corner, Course, in_sight, room_at
 from glas.world.geometry import Shape
 from glas.world.grid import cell_near, grid_of_boxes
 from glas.world.route import may_link

@@ -1,0 +1,116 @@
+"""glas train"""
+
+import importlib.util
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option, echo
+
+from glas.cli import console, options
+from glas.errors import InputError
+from glas.files import check_writable
+
+HELD_OUT = 150  # scenarios for the table; a fifth of them for the curve, and with --quick
+ORIGINAL_STEPS = 20_000
+
+
+@options.with_settings
+def command(
+    settings: options.Settings,
+    paths: Annotated[
+        list[str] | None,
+        Argument(help="Your scenarios, or folders of them; by default, generated ones."),
+    ] = None,
+    out: Annotated[Path, Option(metavar="FILE", help="The policy.")] = Path("policy.safetensors"),
+    start: Annotated[
+        str | None, Option("--from", metavar="POLICY", help="Fine-tune a policy file, or `glas`.")
+    ] = None,
+    stage: Annotated[
+        list[str] | None,
+        Option(metavar="NAME", help="Run only imitation, dagger or reinforcement; repeatable."),
+    ] = None,
+    config: Annotated[Path | None, Option(metavar="FILE", help="A recipe, as YAML.")] = None,
+    quick: Annotated[bool, Option("--quick", help="A short recipe, of a minute or two.")] = False,
+    demos: Annotated[
+        Path | None, Option(metavar="DIR", help="Imitate these, in place of making new ones.")
+    ] = None,
+    work: Annotated[
+        Path | None, Option(metavar="DIR", help="For checkpoints; by default, FILE.training.")
+    ] = None,
+    dynamics: options.AnyDynamics = None,
+    dt: Annotated[float | None, Option(metavar="S", help="Seconds between ticks.")] = None,
+    seed: Annotated[int | None, Option(metavar="N", min=0, help="0 by default.")] = None,
+    device: Annotated[str, Option(metavar="NAME", help="For torch, such as cuda.")] = "cpu",
+    jobs: options.Jobs = None,
+    original: Annotated[
+        bool, Option("--original", help="Train the published method, a baseline, on --demos.")
+    ] = False,
+) -> None:
+    """Train a policy. Repeat an interrupted command to resume it."""
+    if not importlib.util.find_spec("torch"):
+        raise InputError("training needs torch; install glas with its 'train' extra")
+    from glas.learning.recipe import QUICK, make_recipe, read_layer
+    from glas.world.formats import scenario_files
+
+    check_writable(out, ".safetensors")
+    if original:
+        _train_original(demos, out, ORIGINAL_STEPS // (100 if quick else 1), seed or 0)
+        return
+    flags = {
+        "courses": [str(source) for source in scenario_files(paths or [])] or None,
+        "stages": stage or None,
+        "settings": {name: value for name, value in settings.items() if value is not None},
+        "dynamics": dynamics,
+        "dt": dt,
+        "seed": seed,
+    }
+    recipe = make_recipe(
+        {"stages": ["reinforcement"]} if start else {},  # imitating again would undo what it knows
+        QUICK if quick else {},
+        read_layer(config) if config else {},
+        {key: value for key, value in flags.items() if value is not None},
+    )
+    place = work or out.with_suffix(".training"), demos, device, jobs or -1
+    _train(recipe, start, out, place, HELD_OUT // (5 if quick else 1))
+
+
+def _train(
+    recipe: Any,
+    start: str | None,
+    out: Path,
+    place: tuple[Path, Path | None, str, int],
+    held_out: int,
+) -> None:
+    from glas.evaluation.holdout import Holdout, plot_learning
+    from glas.learning.stage import Setting
+    from glas.learning.training import train
+    from glas.onboard.policy import SHIPPED, load_policy
+
+    before = load_policy(SHIPPED if start == "glas" else start) if start else None
+    holdout, logs = Holdout(recipe.curriculum(), held_out), {}
+    table = {"before" if before else "before (guide)": holdout.judge(before)}
+    with console.progress() as show:
+        setting = Setting(recipe, *place, show)
+        for result in train(
+            setting, before, lambda policy: holdout.judge(policy, held_out // 5)["stretch"]
+        ):
+            result.policy.save(setting.folder / f"{result.name}.safetensors")
+            logs[result.name], table[f"after {result.name}"] = (
+                result.log,
+                holdout.judge(result.policy),
+            )
+            plot_learning(logs, curve := setting.folder / "curve.png")
+    result.policy.save(out)
+    echo(console.table("held out", table))
+    console.note(f"wrote {out} and {curve}")
+
+
+def _train_original(demos: Path | None, out: Path, steps: int, seed: int) -> None:
+    from glas.learning.demonstrations import find_shards
+    from glas.learning.original_training import train_original
+
+    if demos is None:
+        raise InputError("--original needs --demos; `glas demos` makes them")
+    with console.progress() as show:
+        train_original(find_shards(demos), out, steps, seed, show)
+    console.note(f"wrote {out}")

@@ -1,0 +1,91 @@
+"""DAgger (Ross et al. 2011): ask the expert about the states where the policy loses time."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import joblib
+import numpy as np
+
+from glas.learning.curriculum import Curriculum
+from glas.learning.demonstrations import Teacher, load_samples, write_shard
+from glas.learning.imitation import MAX_SAMPLES, Imitation
+from glas.learning.samples import join, pick
+from glas.learning.stage import BATCH, Setting
+from glas.onboard.policy import Policy
+from glas.sim.swarm import roll_out
+
+SLOW = 0.7  # of top speed; a robot on its way that is slower is losing time
+ADVICE_TIME = 7.0  # beats of the expert's answer that are kept; later states are its own
+WARM_TIME = 2.0  # beats at the start, when all are slow
+CORRECTION_SHARE = 0.5  # of each batch
+FIRST_INDEX = 2 * 10**6  # in the curriculum, past those of demonstrations
+
+
+class Dagger(Imitation):
+    def __init__(self, setting: Setting, start: Policy | None, identity: str) -> None:
+        super().__init__(setting, start, identity)
+        self.rounds = self.recipe.dagger.rounds
+        self._corrections: dict[int, np.ndarray] = {}  # by round
+
+    def run_round(self, index: int, rng: np.random.Generator) -> float:
+        recipe, policy = self.recipe.dagger, self.model.to_policy({}, 0)
+        ask, curriculum = joblib.delayed(correct), self.recipe.curriculum()
+        first = FIRST_INDEX + index * recipe.queries
+        queries = (
+            ask(curriculum, self.recipe.seed, number, policy, self._folder(index) / f"{number}.npz")
+            for number in range(first, first + recipe.queries)
+        )
+        for done, _ in enumerate(
+            joblib.Parallel(self.setting.jobs, return_as="generator")(queries), 1
+        ):
+            self.setting.report(
+                "asking the expert", (index + done / recipe.queries) / self.rounds, ""
+            )
+        for past in set(range(index + 1)) - set(self._corrections):
+            shards = sorted(self._folder(past).glob("*.npz"))
+            self._corrections[past] = load_samples(shards, MAX_SAMPLES // (4 * self.rounds))
+        corrections = join([self._corrections[past] for past in range(index + 1)])
+
+        shares = (1 - CORRECTION_SHARE, CORRECTION_SHARE)
+        sources = [
+            (table, share)
+            for table, share in zip((self.samples, corrections), shares, strict=True)
+            if len(table)
+        ]
+        losses = []
+        for step in range(recipe.steps):
+            parts = [
+                pick(table, rng.integers(len(table), size=round(share * BATCH)))
+                for table, share in sources
+            ]
+            losses.append(
+                self.imitate(join(parts), recipe.learning_rate, (step + 0.5) / recipe.steps)
+            )
+        return float(np.mean(losses))
+
+    def _folder(self, index: int) -> Path:
+        return self.setting.folder / f"corrections-{self.identity}" / str(index)
+
+
+def correct(curriculum: Curriculum, seed: int, index: int, policy: Policy, shard: Path) -> None:
+    """Fly one scenario, and write what the expert would do from a moment when robots were slow."""
+    if shard.exists():
+        return
+    scenario, motion = curriculum.draw(seed, index)
+    settings, beat = scenario.settings, motion.parameters(scenario).beat
+    run = roll_out(scenario, motion, policy, index, "")
+    away = np.linalg.norm(run.position - scenario.goals, axis=2) > settings.goal_tolerance
+    slow = np.linalg.norm(run.velocity, axis=2) < SLOW * settings.max_speed
+    losing = (away & slow).sum(axis=1) * (run.time > WARM_TIME * beat)
+    if not losing.any():
+        return
+    moment = np.random.default_rng([seed, index]).choice(len(losing), p=losing / losing.sum())
+    # Ask a little before the loss, while it could still be avoided.
+    moment = max(moment - round(WARM_TIME * beat / motion.dt), 0)
+    advice = Teacher().advise(scenario, motion, seed, run.position[moment], run.velocity[moment])
+    if advice:
+        kept = advice.time <= ADVICE_TIME * beat
+        states = {name: getattr(advice, name)[kept] for name in ("time", "position", "velocity")}
+        write_shard(
+            shard, replace(advice, scenario=replace(scenario, starts=advice.position[0]), **states)
+        )

@@ -1,0 +1,128 @@
+"""Rolls a policy out with noise, behind right of way and the barrier, and records what it cost."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from glas.learning.samples import Sample, Samples, add_sample
+from glas.onboard.guide import guide_velocity
+from glas.onboard.network import Weights, network_correction
+from glas.onboard.policy import Policy
+from glas.onboard.tick import commit, defer, network_share, perceive, propose
+from glas.portable import Array, Record, adopt, allocate, kernel, record, view
+from glas.portable.vector import get_row
+from glas.sim.motion import Motion, integrate
+from glas.sim.radio import broadcast, listen
+from glas.sim.swarm import Fleet, Swarm
+from glas.world.scenario import Scenario, spatial
+
+DECISION_TIME = 0.85  # beats for which one draw of noise is held
+MAX_DECISIONS = 100
+SOCIAL_RANGE = 6.0  # radii within which a robot shares in others' delay
+
+
+@record
+class Prior(Record):
+    """The policy that exploration is blended with, and its share of the blend."""
+
+    weights: Array[Weights]
+    share: float
+
+
+class Episode(NamedTuple):
+    """T decisions of N robots. Times are in beats."""
+
+    samples: np.ndarray  # (S,), in order of decision and then robot
+    rows: np.ndarray  # (T, N): the index of a robot's sample, or -1 while it is at its goal
+    obeyed: np.ndarray  # (T, N): whether right of way let the proposal stand
+    delays: np.ndarray  # (T - 1, N): time spent, less the time that the progress made is worth
+    positions: np.ndarray  # (T, N, 3) [radii]
+
+
+def explore(
+    scenario: Scenario,
+    motion: Motion,
+    policy: Policy,
+    prior: Prior,
+    noise: float,
+    rng: np.random.Generator,
+) -> Episode:
+    """Fly a scenario with `noise` [top speeds] added to the blend of a policy and its prior."""
+    swarm = Swarm(scenario, motion, policy, int(rng.integers(2**32)))
+    parameters, shape = swarm.fleet.controller.parameters, (MAX_DECISIONS, scenario.robot_count)
+    ticks = max(round(DECISION_TIME * parameters.beat / motion.dt), 1)
+    kicks = spatial(rng.normal(0, noise * parameters.max_speed, (*shape, scenario.dimensions)))
+    table = view(allocate(Sample, math.prod(shape)))
+    samples = Samples(0, adopt(Sample, table))
+    rows, obeyed = np.full(shape, -1), np.zeros(shape, bool)
+    to_go, positions = np.zeros(shape), np.zeros((*shape, 3))
+    done = 0
+    while done < MAX_DECISIONS and (done == 0 or to_go[done - 1].max() > parameters.goal_tolerance):
+        positions[done] = swarm.position / parameters.radius
+        logs = rows[done], obeyed[done], to_go[done]
+        _decide(
+            swarm.fleet, swarm.position, swarm.velocity, prior, kicks[done], ticks, samples, *logs
+        )
+        done += 1
+    left = np.maximum(to_go[:done] - parameters.goal_tolerance, 0) / parameters.radius
+    span = ticks * motion.dt / parameters.beat
+    spent = np.where(left[1:] > 0, span, np.minimum(left[:-1], span))
+    delays = spent + np.diff(left, axis=0)
+    return Episode(table[: samples.count], rows[:done], obeyed[:done], delays, positions[:done])
+
+
+def shared_delays(episode: Episode, sociability: float) -> np.ndarray:
+    """Return delays (T - 1, N), each averaged with those of nearby robots still on their way.
+
+    An average, unlike a sum, gives no reason to shun company.
+    """
+    places = episode.positions[:-1].astype(np.float32)
+    squares = (places**2).sum(axis=2)
+    apart = squares[:, :, None] + squares[:, None] - 2 * places @ places.swapaxes(1, 2)
+    active = (episode.delays != 0)[:, None]
+    weights = sociability * np.maximum(1 - apart / SOCIAL_RANGE**2, 0) * active
+    diagonal = np.arange(places.shape[1])
+    weights[:, diagonal, diagonal] = 1
+    return (weights * episode.delays[:, None]).sum(axis=2) / weights.sum(axis=2)
+
+
+@kernel
+def _decide(
+    fleet: Fleet,
+    position: np.ndarray,
+    velocity: np.ndarray,
+    prior: Prior,
+    kicks: np.ndarray,
+    ticks: int,
+    samples: Samples,
+    rows: np.ndarray,
+    obeyed: np.ndarray,
+    to_go: np.ndarray,
+) -> None:
+    """Run the tick `ticks` times with one kick (N, 3) [m/s] each, logging the first time."""
+    controller, parameters, work = fleet.controller, fleet.controller.parameters, fleet.work
+    places = np.empty_like(position)
+    for step in range(ticks):
+        broadcast(fleet.radio, fleet.robots, places)
+        for index in range(len(position)):
+            robot, inbox = fleet.robots[index], listen(fleet.radio, parameters, index)
+            here, moving = get_row(position, index), get_row(velocity, index)
+            perceive(controller, robot, work, inbox, here, moving)
+            proposal = propose(controller, robot, work)
+            share = network_share(parameters, robot.guide)
+            if share > 0 and prior.share > 0:
+                correction = network_correction(prior.weights[0], work.observation)
+                usual = guide_velocity(parameters, robot.guide) + correction * (
+                    share * parameters.max_speed
+                )
+                proposal += (usual - proposal) * prior.share
+            proposal += get_row(kicks, index) * share
+            chosen = defer(controller, robot, work, inbox, proposal)
+            if step == 0:
+                to_go[index], obeyed[index] = robot.guide.to_go, not robot.standing.overruled
+                if share > 0 and robot.guide.to_go > parameters.goal_tolerance:
+                    rows[index] = samples.count
+                    add_sample(samples, fleet, robot, proposal)
+            command = commit(controller, robot, work, here, moving, chosen)
+            integrate(parameters, position[index], velocity[index], command)

@@ -1,0 +1,77 @@
+"""Imitation of the expert, end to end through the barrier."""
+
+from functools import cached_property
+
+import numpy as np
+import torch
+
+from glas.errors import InputError
+from glas.learning.barrier_layer import through_barrier
+from glas.learning.demonstrations import Teacher, find_shards, load_samples, make_demonstrations
+from glas.learning.model import Batch, to_batch
+from glas.learning.samples import pick
+from glas.learning.stage import BATCH, Setting, Stage, descend
+from glas.onboard.policy import Policy
+
+MAX_SAMPLES = 900_000  # about 1 GB
+SOFTENING = 0.1  # top speeds; errors below it count as squares
+PROPOSAL_WEIGHT = 0.5  # where the barrier blocks a proposal, no gradient passes through it
+OWN_VELOCITY = slice(0, 3)  # among a robot's own features
+
+
+def choice_loss(commands: torch.Tensor, batch: Batch) -> torch.Tensor:
+    """Return the mean distance from the expert's commands, in top speeds.
+
+    The expert goes left in one plan and right, or waits, in another. A squared error is least at
+    the mean of such choices, which stands still. A plain distance is least at the commonest.
+    """
+    squares = (((commands - batch.command) / batch.max_speed) ** 2).sum(dim=1)
+    return (squares + SOFTENING**2).sqrt().mean()
+
+
+class Imitation(Stage):
+    def __init__(self, setting: Setting, start: Policy | None, identity: str) -> None:
+        super().__init__(setting, start, identity)
+        self.rounds, self._fresh = self.recipe.imitation.rounds, start is None
+
+    @cached_property
+    def samples(self) -> np.ndarray:
+        """The demonstrations, made first if need be."""
+        setting, count = self.setting, self.recipe.imitation.demonstrations
+        shards = find_shards(setting.demonstrations) if setting.demonstrations else []
+        if not shards:
+            order = setting.folder / "demos", self.recipe.curriculum(), Teacher(), count
+            for done, shard in enumerate(
+                make_demonstrations(*order, self.recipe.seed, setting.jobs), 1
+            ):
+                shards += [shard.path] if shard.status != "unsolved" else []
+                setting.report("demonstrating", done / count, "")
+        samples = load_samples(
+            shards, MAX_SAMPLES, lambda share: setting.report("cutting", share, "")
+        )
+        if not len(samples):
+            raise InputError("the demonstrations hold no robot on its way; use other scenarios")
+        return samples
+
+    def run_round(self, index: int, rng: np.random.Generator) -> float:
+        if index == 0 and self._fresh:
+            self.model.ignore_unseen(
+                to_batch(pick(self.samples, rng.integers(len(self.samples), size=20_000)))
+            )
+        steps, rate = self.recipe.imitation.steps, self.recipe.imitation.learning_rate
+        losses = []
+        for step in range(index * steps, (index + 1) * steps):
+            samples = pick(self.samples, rng.integers(len(self.samples), size=BATCH))
+            losses.append(self.imitate(samples, rate, (step + 0.5) / (self.rounds * steps)))
+        return float(np.mean(losses))
+
+    def imitate(self, samples: np.ndarray, rate: float, progress: float) -> float:
+        """Take one step of the optimizer on a batch."""
+        batch = to_batch(samples, self.setting.device)
+        # The expert's next velocity is nearly its last. Shown it, a network just copies it and
+        # never learns to steer, so each robot is shown another's.
+        batch.own[:, OWN_VELOCITY] = batch.own[:, OWN_VELOCITY].roll(1, dims=0)
+        proposals = self.model(batch)
+        loss = choice_loss(through_barrier(proposals, samples), batch)
+        loss = loss + PROPOSAL_WEIGHT * choice_loss(proposals, batch)
+        return descend(self.optimizer, loss, rate, progress)

@@ -1,0 +1,84 @@
+"""Trains the published method on our demonstrations, end to end through its blend."""
+
+import itertools
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+import safetensors.numpy
+import torch
+
+from glas.files import replacing
+from glas.learning import original
+from glas.learning.original import View
+from glas.sim.run import Run, load_run
+
+BATCH = 512
+LEARNING_RATE = 3e-3
+HORIZON = 0.5  # in the paper's seconds, over which the expert's action is averaged
+MAX_VIEWS = 1_000_000
+
+
+def train_original(
+    shards: list[Path], out: Path, steps: int, seed: int, report: Callable[[str, float, str], None]
+) -> None:
+    """Write one file with a network for each kind of integrator."""
+    torch.manual_seed(seed)
+    examples: list[tuple[np.ndarray, ...]] = []
+    for done, shard in enumerate(shards, start=1):
+        if sum(len(example[0]) for example in examples) < MAX_VIEWS:
+            examples.append(_examples(load_run(shard)))
+        report("reading", done / len(shards), "")
+    *view, velocity = (
+        torch.from_numpy(np.concatenate(part)) for part in zip(*examples, strict=True)
+    )
+    actions = {"single": velocity, "double": (velocity + view[0][:, 2:]) / HORIZON}
+
+    weights = {}
+    for dynamics, action in actions.items():
+        network = _fresh_weights(dynamics)
+        optimizer = torch.optim.Adam(network.values())
+        schedule = torch.optim.lr_scheduler.OneCycleLR(
+            optimizer, LEARNING_RATE, total_steps=steps + 1
+        )
+        for step in range(1, steps + 1):
+            rows = torch.randint(len(action), (BATCH,))
+            error = (
+                original.act(network, dynamics, View(*(part[rows] for part in view))) - action[rows]
+            )
+            loss = (error**2).sum(dim=1).mean()
+            optimizer.zero_grad()
+            loss.backward()
+            torch.nn.utils.clip_grad_norm_(network.values(), 1.0)
+            optimizer.step()
+            schedule.step()
+            report(f"{dynamics} integrator", step / steps, f"loss {loss.item():.3f}")
+        weights |= {name: tensor.detach().numpy() for name, tensor in network.items()}
+    metadata = {"format": "glas-original", "version": "1", "steps": str(steps), "seed": str(seed)}
+    with replacing(out) as draft:
+        draft.write_bytes(safetensors.numpy.save(weights, metadata))
+
+
+def _fresh_weights(dynamics: str) -> dict[str, torch.Tensor]:
+    return {
+        f"{dynamics}.{name}.{index}.{part}": tensor
+        for name, sizes in original.layer_sizes(dynamics).items()
+        for index, shape in enumerate(itertools.pairwise(sizes))
+        for part, tensor in torch.nn.Linear(*shape).named_parameters()
+    }
+
+
+def _examples(run: Run) -> tuple[np.ndarray, ...]:
+    """Return the parts of a view, and the expert's coming velocity, for every other state."""
+    length, speed = original.units(run.scenario)
+    later = np.searchsorted(run.time, run.time + 0.99 * HORIZON * speed / length)
+    rows = []
+    for step in np.flatnonzero(later < len(run.time))[::2]:
+        view = original.observe(run.scenario, run.position[step], run.velocity[step])
+        coming = (run.position[later[step]] - run.position[step]) / (
+            run.time[later[step]] - run.time[step]
+        )
+        # Most late states are of parked robots; a few of them are enough.
+        kept = coming.any(axis=1) | (np.arange(len(coming)) % 8 == step // 2 % 8)
+        rows.append([part[kept] for part in (*view, coming * speed)])
+    return tuple(np.concatenate(part, dtype=np.float32) for part in zip(*rows, strict=True))

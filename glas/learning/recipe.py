@@ -1,0 +1,97 @@
+"""A training recipe: everything that decides a policy. Its file is YAML with these keys."""
+
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import Field
+
+from glas.errors import blaming
+from glas.files import read_text
+from glas.learning.curriculum import Curriculum
+from glas.sim.motion import Dynamics
+from glas.world.formats.plain_yaml import parse_yaml
+from glas.world.schema import Number, Positive, Section, validate
+
+StageName = Literal["imitation", "dagger", "reinforcement"]
+Count = Annotated[int, Field(ge=1, le=1_000_000)]
+Weight = Annotated[Number, Field(ge=0, le=100)]
+Share = Annotated[Number, Field(ge=0, le=1)]
+
+
+class ImitationRecipe(Section):
+    demonstrations: Count = 900  # expert plans
+    rounds: Count = 20
+    steps: Count = 1000  # of the optimizer, in each round
+    learning_rate: Positive = 5e-3
+
+
+class DaggerRecipe(Section):
+    rounds: Count = 3
+    queries: Count = 300  # to the expert, in each round
+    steps: Count = 4000
+    learning_rate: Positive = 2e-3
+
+
+class ReinforcementRecipe(Section):
+    rounds: Count = 250
+    decisions: Count = 20_000  # collected in each round
+    steps: Count = 150
+    learning_rate: Positive = 5e-5
+    noise: Positive = 0.25  # of exploration, in top speeds
+    prior_weight: Weight = 1.0  # lambda in u = (u_learned + lambda u_prior) / (1 + lambda)
+    eikonal_weight: Weight = 0.0
+    pessimistic: bool = False  # TD3's fix: bootstrap from the worse of the two critics
+    sociability: Weight = 1.0  # how much a close neighbor's delay counts, against one's own
+    discount: Share = 0.93  # for each decision
+    trace: Share = 0.3  # TD(lambda)'s
+
+
+class Recipe(Section):
+    seed: Annotated[int, Field(ge=0, lt=2**63)] = 0
+    stages: Annotated[tuple[StageName, ...], Field(min_length=1)] = (
+        "imitation",
+        "dagger",
+        "reinforcement",
+    )
+    courses: tuple[str, ...] = ()
+    families: tuple[str, ...] = ()
+    settings: dict[str, Number] = Field(default_factory=dict)
+    dynamics: Dynamics | None = None
+    dt: Number = 0.05
+    imitation: ImitationRecipe = ImitationRecipe()
+    dagger: DaggerRecipe = DaggerRecipe()
+    reinforcement: ReinforcementRecipe = ReinforcementRecipe()
+
+    def curriculum(self, crowding: float = 1.0) -> Curriculum:
+        settings = dict[str, float | None](self.settings)
+        return Curriculum(self.courses, self.families, settings, self.dynamics, self.dt, crowding)
+
+
+QUICK: dict[str, Any] = {
+    "imitation": {"demonstrations": 120, "rounds": 6, "steps": 500},
+    "dagger": {"rounds": 1, "queries": 40, "steps": 500},
+    "reinforcement": {"rounds": 12, "decisions": 10_000, "steps": 100},
+}
+
+
+def make_recipe(*layers: dict[str, Any]) -> Recipe:
+    """Return the default recipe changed by each layer in turn, such as a file and then flags."""
+    merged: dict[str, Any] = {}
+    for layer in layers:
+        for key, value in layer.items():
+            both = isinstance(value, dict) and isinstance(merged.get(key), dict)
+            merged[key] = merged[key] | value if both else value
+    return validate(Recipe, merged)
+
+
+def read_layer(path: Path) -> dict[str, Any]:
+    """Return the changes that a recipe file makes. Its courses are relative to the file."""
+    with blaming(path):
+        layer = validate(Recipe, parse_yaml(read_text(path)) or {}).model_dump(exclude_unset=True)
+    if "courses" in layer:
+        beside = [path.parent / course for course in layer["courses"]]
+        layer["courses"] = [
+            str(file if file.exists() else name)
+            for file, name in zip(beside, layer["courses"], strict=True)
+        ]
+    return layer

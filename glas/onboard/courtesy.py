@@ -1,0 +1,35 @@
+"""A parked robot leans out of other robots' lanes without leaving its goal."""
+
+from glas.onboard.lanes import Lane, offset_to_lane, read_lane
+from glas.onboard.message import END, Message, Nearest, way_point
+from glas.onboard.parameters import Parameters, squashed
+from glas.portable import Vec, portable
+from glas.portable.vector import norm, shortened, unit, zero
+
+COURTESY_RANGE = 7.5  # radii to the robots that it makes room for
+COURTESY_WIDTH = 3.3  # radii from a lane's center line within which it leans
+COURTESY_GAIN = 1.45
+MAX_LEAN = 0.87  # of the goal tolerance
+
+
+@portable
+def courteous_offset(parameters: Parameters, goal: Vec, own: Message, nearest: Nearest) -> Vec:
+    """Return where [m], relative to its goal, a parked robot should be."""
+    radius = parameters.radius
+    lane = Lane()
+    lean = zero()
+    here = squashed(parameters, own.position)
+    for slot in range(nearest.count):
+        other = nearest.messages[slot]
+        nearness = 1.0 - nearest.squares[slot] / (COURTESY_RANGE * COURTESY_RANGE * radius * radius)
+        under_way = norm(way_point(parameters, other, END)) > min(
+            parameters.goal_tolerance, 1.5 * radius
+        )
+        if nearness > 0.0 and under_way:
+            read_lane(parameters, other, lane)
+            intrusion = COURTESY_WIDTH * radius - norm(
+                offset_to_lane(lane, squashed(parameters, goal))
+            )
+            push = COURTESY_GAIN * max(intrusion, 0.0) * min(2.3 * nearness, 1.0)
+            lean -= unit(offset_to_lane(lane, here)) * push
+    return shortened(lean, MAX_LEAN * parameters.goal_tolerance)

@@ -1,0 +1,120 @@
+import ctypes
+import subprocess
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+from judge import assert_safe
+from worlds import dead_end, make
+
+import glas
+from firmware_export import export
+from glas.onboard.message import Inbox, Message
+from glas.onboard.tick import Controller, Robot, Workspace
+from glas.portable import Vec, allocate
+from glas.sim.motion import Motion, integrate
+from glas.sim.swarm import Swarm
+
+STRICT = ["-std=c99", "-pedantic", "-Wall", "-Wextra", "-Wdouble-promotion", "-Werror"]
+POCKET = [(4.5, 2), (5.1, 2), (5.7, 2)]
+
+
+class CVec(ctypes.Structure):
+    _fields_ = [(axis, ctypes.c_float) for axis in "xyz"]
+
+
+def build(folder, scenario, *flags, **options):
+    sources = [file for file in export(folder, scenario, **options) if file.suffix == ".c"]
+    command = [
+        "cc",
+        *STRICT,
+        "-I",
+        sources[0].parent,
+        *sources,
+        *flags,
+        "-lm",
+        "-o",
+        folder / "built",
+    ]
+    subprocess.run(command, check=True)
+    return folder / "built"
+
+
+@pytest.mark.parametrize(
+    ("scenario", "dynamics"),
+    [
+        (glas.load("forest"), "double"),
+        (glas.load("door"), "single"),
+        (glas.load("window"), "double"),
+        (dead_end(POCKET[::-1], POCKET), "double"),
+    ],
+    ids=["forest", "door", "window", "dead end"],
+)
+def test_c_agrees_with_python_bit_for_bit(tmp_path, scenario, dynamics):
+    library = ctypes.CDLL(build(tmp_path, scenario, "-O2", "-shared", "-fPIC", dynamics=dynamics))
+    library.glas_tick.restype = CVec
+    controller = ctypes.byref(Controller.in_dll(library, "glas_controller"))
+    work = ctypes.byref(Workspace.in_dll(library, "glas_workspace"))
+    swarm, count = Swarm(scenario, Motion(dynamics), glas.load_policy()), scenario.robot_count
+    robots, messages = allocate(Robot, count), allocate(Message, count)
+    for index in range(count):
+        ends = CVec(*swarm.position[index]), CVec(*swarm.goals[index])
+        rank = swarm.fleet.robots[index].standing.rank
+        library.glas_start_robot(controller, ctypes.byref(robots[index]), work, index, rank, *ends)
+
+    for _ in range(400):
+        messages[:] = [robot.message for robot in robots]
+        position, velocity = swarm.position.copy(), swarm.velocity.copy()
+        for index in range(count):
+            arguments = ctypes.byref(robots[index]), work, ctypes.byref(Inbox(count, messages))
+            command = library.glas_tick(
+                controller, *arguments, CVec(*position[index]), CVec(*velocity[index])
+            )
+            command = Vec(command.x, command.y, command.z)
+            integrate(swarm.fleet.controller.parameters, position[index], velocity[index], command)
+        swarm.advance(1, 1000)
+        np.testing.assert_array_equal(velocity, swarm.velocity)
+        assert all(
+            bytes(robots[index]) == bytes(swarm.fleet.robots[index]) for index in range(count)
+        )
+
+
+@pytest.mark.parametrize("name", ["forest", "corridor", "circle", "window"])
+def test_a_swarm_driven_only_by_c_gets_home_under_the_sanitizers(tmp_path, name):
+    scenario = glas.load(name)
+    flags = "-O1", "-fsanitize=address,undefined,float-cast-overflow", "-fno-sanitize-recover=all"
+    program = build(tmp_path, scenario, Path(__file__).with_name("swarm.c"), *flags)
+    output = subprocess.run([program, "1200"], check=True, capture_output=True).stdout
+    states = np.frombuffer(output, "f").reshape(1200, -1, 2, 3)[..., : scenario.dimensions]
+    position, velocity = states[:, :, 0].astype(float), states[:, :, 1].astype(float)
+    assert_safe(scenario, "double", 0.05, position, velocity)
+    assert np.linalg.norm(position[-1] - scenario.goals, axis=1).max() < 0.05
+
+
+def test_the_c_needs_no_heap_and_no_doubles(tmp_path):
+    library = build(tmp_path, glas.load("lab"), "-Os", "-shared", "-fPIC", "-nostartfiles")
+    listing = subprocess.run(["nm", "-u", library], check=True, capture_output=True, text=True)
+    needed = {line.split()[-1].partition("@")[0] for line in listing.stdout.splitlines()}
+    assert needed <= {"sqrtf", "floorf", "memset", "memcpy", "__stack_chk_fail"}
+    code = (tmp_path / "src/controller/glas.c").read_text()
+    assert "double " not in "".join(line.partition("//")[0] for line in code.splitlines())
+    assert "// Return the safe command [m/s] near a proposal" in code
+
+
+def test_export_touches_only_its_own_files(tmp_path):
+    folder = tmp_path / "src" / "controller"
+    folder.mkdir(parents=True)
+    (folder / "mine.c").write_text("mine")
+    (folder / "glas.h").write_text("also mine")
+    with pytest.raises(glas.InputError, match=r"glas\.h: was not written by glas"):
+        export(tmp_path, glas.load("lab"))
+    assert len(list(folder.iterdir())) == 2
+    (folder / "glas.h").unlink()
+    assert export(tmp_path, glas.load("lab")) == export(tmp_path, glas.load("forest"))
+    assert (folder / "mine.c").read_text() == "mine"
+
+
+def test_a_scenarios_name_stays_text(tmp_path):
+    scenario = replace(make((2, 2), [(1, 1)], [(1, 1)]), name="x */\n#error ??/\n\u2028\\")
+    assert build(tmp_path, scenario, "-shared", "-fPIC").exists()

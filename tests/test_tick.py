@@ -1,0 +1,143 @@
+import ctypes
+
+import numpy as np
+import pytest
+from judge import assert_solved
+from worlds import alcove, crossing, dead_end, make
+
+import glas
+from glas.onboard.message import Inbox, Message
+from glas.onboard.policy import load_policy
+from glas.onboard.tick import Robot, change_goal, tick
+from glas.portable import Vec, allocate
+from glas.sim.motion import Motion
+from glas.sim.swarm import Swarm
+from glas.world.formats import named_courses
+from glas.world.generators import FAMILIES
+from glas.world.obstacles import box_between
+
+
+def decide(swarm, index, messages):
+    """Return the command and message of one tick, leaving the swarm as it was."""
+    robot, inbox = (
+        Robot.from_buffer_copy(swarm.fleet.robots[index]),
+        allocate(Message, len(messages)),
+    )
+    inbox[:] = messages
+    state = Vec(*swarm.position[index]), Vec(*swarm.velocity[index])
+    command = tick(
+        swarm.fleet.controller, robot, swarm.fleet.work, Inbox(len(messages), inbox), *state
+    )
+    return command[:], bytes(robot.message)
+
+
+@pytest.fixture(params=["forest", "door"])
+def busy(request):
+    """A crowded swarm in mid-run, and every robot's message."""
+    swarm = Swarm(glas.generate(request.param, 40, size=8), Motion(), load_policy())
+    swarm.advance(100, 1000)
+    return swarm, [swarm.fleet.robots[index].message for index in range(40)]
+
+
+def test_neighbor_order_does_not_change_the_action(busy):
+    swarm, messages = busy
+    for index in range(40):
+        shuffled = [messages[other] for other in np.random.default_rng(index).permutation(40)]
+        assert decide(swarm, index, shuffled) == decide(swarm, index, messages)
+
+
+def test_only_robots_within_the_sensing_radius_matter(busy):
+    swarm, messages = busy
+    influenced = 0
+    for index in range(40):
+        distances = np.linalg.norm(swarm.position - swarm.position[index], axis=1)
+        near = [
+            message for message, far in zip(messages, distances > 3.001, strict=True) if not far
+        ]
+        assert len(near) < 40
+        assert decide(swarm, index, near) == decide(swarm, index, messages)
+        influenced += decide(swarm, index, near) != decide(swarm, index, [])
+    assert influenced > 20
+
+
+def test_sensing_radius_grows_to_the_barriers_reach():
+    parameters = Motion().parameters(make((9, 9), [(1, 1)], [(2, 2)], max_speed=3))
+    assert parameters.sensing_radius == pytest.approx(0.305 + 2 * 3 * (1.5 + 0.05), abs=1e-3)
+
+
+def test_a_message_fits_a_packet_and_a_robots_memory_is_small():
+    assert ctypes.sizeof(Message) <= 40
+    assert ctypes.sizeof(Robot) < 1024
+
+
+def test_a_lost_state_estimate_brakes():
+    swarm = Swarm(glas.load("lab"), Motion(), load_policy())
+    swarm.position[0, 1] = np.nan
+    assert decide(swarm, 0, [])[0] == [0, 0, 0]
+
+
+def test_goals_can_change():
+    swarm = Swarm(make((4, 4), [(1, 1)], [(3, 3)]), Motion(), load_policy())
+    swarm.advance(40, 1000)
+    change_goal(swarm.fleet.controller, swarm.fleet.robots[0], swarm.fleet.work, Vec(3, 1, 0))
+    swarm.advance(200, 1000)
+    np.testing.assert_allclose(swarm.position, [(3, 1, 0)], atol=1e-3)
+
+
+def test_a_route_too_long_to_hold_is_followed_to_its_end():
+    walls = [box_between((x, x % 2), (x + 0.1, 1 + x % 2 + 1)) for x in range(1, 30)]
+    run = glas.simulate(make((30, 3), [(0.5, 0.5)], [(29.5, 0.5)], walls))
+    assert_solved(run)
+    assert glas.score(run).stretch < 1.25
+
+
+POCKET = [(4.5, 2), (5.1, 2), (5.7, 2)]
+DOOR = [box_between((2, 0), (2.5, 1.75)), box_between((2, 2.25), (2.5, 4))]
+PUZZLES = {
+    "head on": make((4, 2), [(1, 1), (3, 1)], [(3, 1), (1, 1)]),
+    "bay in the middle": alcove(2.75),
+    "bay near one end": alcove(4.5),
+    "dead end, wrong order": dead_end([(3.3, 2), (2.2, 2), (1, 2)], POCKET),
+    "dead end, reversed inside": dead_end(POCKET[::-1], POCKET),
+    "crossing": crossing(),
+    "parked in the door": make(
+        (5, 4), [(1, 1), (4, 3), (2.25, 2)], [(4, 1), (1, 3), (2.25, 2)], DOOR
+    ),
+}
+
+
+@pytest.mark.parametrize("dynamics", ["single", "double"])
+@pytest.mark.parametrize("name", PUZZLES)
+def test_right_of_way_solves_puzzles(name, dynamics):
+    for seed in range(3):
+        assert_solved(glas.simulate(PUZZLES[name], dynamics=dynamics, seed=seed))
+
+
+@pytest.mark.parametrize("name", named_courses())
+def test_the_shipped_policy_solves_the_named_courses(name):
+    assert_solved(glas.simulate(glas.load(name)))
+
+
+@pytest.mark.parametrize("family", FAMILIES)
+def test_one_policy_serves_any_size_and_speed(family):
+    settings = {"radius": 0.05, "max_speed": 0.3, "max_acceleration": 4, "goal_tolerance": 0.07}
+    assert_solved(glas.simulate(glas.generate(family, 12, **settings), dt=0.03))
+
+
+def test_the_network_beats_the_guide():
+    forests = [glas.generate("forest", 32, seed, density=0.2) for seed in range(6)]
+    delays = {
+        controller: np.mean(
+            [glas.score(glas.simulate(each, controller)).stretch - 1 for each in forests]
+        )
+        for controller in ("glas", "guide")
+    }
+    assert delays["glas"] < 0.8 * delays["guide"]
+
+
+def test_a_parked_robot_makes_room_returns_and_stays_still():
+    run = glas.simulate(make((6, 2), [(0.5, 1), (2.5, 1.02)], [(5.5, 1), (2.5, 1.02)]))
+    leaning = np.linalg.norm(run.position[:, 1] - (2.5, 1.02), axis=1)
+    assert 0.05 < leaning.max() < 0.2
+    assert leaning[-1] < 1e-3
+    assert abs(run.velocity[-1]).max() < 5e-3
