@@ -29,7 +29,8 @@ def note_robot_types(scenario: "Scenario", dynamics: str) -> None:
             ", ".join(f"{t!r:.40}" for t in scenario.robot_types[:5]),
         )
         note(
-            f"{scenario.name}: robots of type {named} are simulated as {dynamics} integrators of radius {settings.radius:g} m and top speed {settings.max_speed:g} m/s"
+            f"{scenario.name}: robots of type {named} are simulated as {dynamics} integrators of "
+            f"radius {settings.radius:g} m and top speed {settings.max_speed:g} m/s"
         )
 
 

@@ -68,6 +68,7 @@ def command(
             observations += shard.observations
             show("demonstrating", tally.total() / (count + len(pairs)), "")
     echo(
-        f"{out}: {tally['made']} new demonstrations with {observations:,} observations, {tally['kept']} already there, {tally['unsolved']} unsolved"
+        f"{out}: {tally['made']} new demonstrations with {observations:,} observations, "
+        f"{tally['kept']} already there, {tally['unsolved']} unsolved"
     )
     return console.FELL_SHORT if tally["unsolved"] else 0

@@ -10,7 +10,9 @@ from glas.cli import console, options
 from glas.errors import InputError
 from glas.files import check_writable
 
-HELD_OUT = 150  # scenarios for the table; a fifth of them for the curve, and with --quick
+HELD_OUT = (
+    200  # scenarios for the table; half as many others steer training. --quick takes a fifth.
+)
 ORIGINAL_STEPS = 20_000
 
 
@@ -65,8 +67,8 @@ def command(
         "seed": seed,
     }
     recipe = make_recipe(
-        {"stages": ["reinforcement"]} if start else {},  # imitating again would undo what it knows
         QUICK if quick else {},
+        {"stages": ["reinforcement"]} if start else {},  # imitating again would undo what it knows
         read_layer(config) if config else {},
         {key: value for key, value in flags.items() if value is not None},
     )
@@ -87,13 +89,12 @@ def _train(
     from glas.onboard.policy import SHIPPED, load_policy
 
     before = load_policy(SHIPPED if start == "glas" else start) if start else None
-    holdout, logs = Holdout(recipe.curriculum(), held_out), {}
+    holdout, logs = Holdout(recipe.curriculum(), range(held_out)), {}
+    validation = Holdout(recipe.curriculum(), range(-held_out // 2, 0))
     table = {"before" if before else "before (guide)": holdout.judge(before)}
     with console.progress() as show:
         setting = Setting(recipe, *place, show)
-        for result in train(
-            setting, before, lambda policy: holdout.judge(policy, held_out // 5)["stretch"]
-        ):
+        for result in train(setting, before, lambda policy: validation.judge(policy)["stretch"]):
             result.policy.save(setting.folder / f"{result.name}.safetensors")
             logs[result.name], table[f"after {result.name}"] = (
                 result.log,

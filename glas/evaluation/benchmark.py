@@ -21,6 +21,10 @@ class Speed(NamedTuple):
     seconds: float
     steps_per_second: float  # of robots still on their way
 
+    def __str__(self) -> str:
+        rate = f"{self.steps_per_second:,.0f} robot-steps a second"
+        return f"{self.robots} robots: {rate} over {self.scenarios} forests"
+
 
 def dense_forest(robots: int, seed: int, time_limit: float | None = None) -> Scenario:
     """Return a forest as dense as the paper's densest, or 8 x 8 m for fewer robots."""

@@ -99,5 +99,5 @@ def _follow_guides(fleet: Fleet, position: np.ndarray, velocity: np.ndarray) -> 
     parameters, course = fleet.controller.parameters, fleet.controller.course
     for index in range(len(position)):
         guide = fleet.robots[index].guide
-        update_guide(parameters, course, fleet.work.search, guide, get_row(position, index))
+        update_guide(parameters, course, fleet.work.search, guide, get_row(position, index), False)
         set_row(velocity, index, guide_velocity(parameters, guide))

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 from matplotlib import colormaps
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.collections import EllipseCollection, LineCollection, PatchCollection
@@ -114,7 +115,7 @@ class _Picture:
         time = self.run.time
         end = int(np.searchsorted(time, self.score.arrival.max() + 1).clip(1, len(time) - 1))
         samples = np.unique(np.linspace(0, end, MAX_FRAMES).round().astype(int))
-        moving = [artist for _, *artists in self.panels for artist in artists]
+        moving: list[Artist] = [artist for _, *artists in self.panels for artist in artists]
         moving.append(clock := self.figure.text(0.02, 0.015, "", fontsize=9))
         for artist in moving:
             artist.set_animated(True)

@@ -19,10 +19,18 @@ SAME_COST = 1e-4  # relative
 
 
 class SearchSpeed(NamedTuple):
+    robots: int  # at most
     first_seconds: float  # median, to a checked first plan
     first_stretch: float
     demonstration_seconds: float  # median, at the effort that demonstrations use
     demonstration_stretch: float
+
+    def __str__(self) -> str:
+        return (
+            f"{self.robots} robots: first plan in {1000 * self.first_seconds:.0f} ms at stretch "
+            f"{self.first_stretch:.2f}; demonstration in {1000 * self.demonstration_seconds:.0f} "
+            f"ms at {self.demonstration_stretch:.2f}"
+        )
 
 
 class Race(NamedTuple):
@@ -33,6 +41,14 @@ class Race(NamedTuple):
     plain_cost: float  # after the solver has had the whole model for the time allowed
     neighborhood_cost: float  # after half that time, at most
     seconds_to_match: float | None  # for neighborhoods to beat the first plan and match the solver
+
+    def __str__(self) -> str:
+        matched = "never" if self.seconds_to_match is None else f"in {self.seconds_to_match:.1f} s"
+        return (
+            f"{self.scenario}: from {self.first_cost:.2f}, plain HiGHS reaches "
+            f"{self.plain_cost:.2f}; neighborhoods match it {matched} and reach "
+            f"{self.neighborhood_cost:.2f}"
+        )
 
 
 def time_search(scenarios: list[Scenario]) -> SearchSpeed:
@@ -46,7 +62,7 @@ def time_search(scenarios: list[Scenario]) -> SearchSpeed:
             seconds.append(time.perf_counter() - started)
             rows.append(score(result.run).figures())
         figures += [statistics.median(seconds), totals(rows)["stretch"]]
-    return SearchSpeed(*figures)
+    return SearchSpeed(max(scenario.robot_count for scenario in scenarios), *figures)
 
 
 def race_milp(scenario: Scenario, seconds: float) -> Race:

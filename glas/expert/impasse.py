@@ -47,7 +47,7 @@ def find_impasse(problem: Problem) -> str:
     seconds = least_distances(problem, problem.position) / scenario.settings.max_speed
     if seconds.max() > scenario.time_limit:
         return (
-            f"{scenario.label(int(seconds.argmax()))} needs {seconds.max():.1f} s even alone, "
+            f"{scenario.label(seconds.argmax())} needs {seconds.max():.1f} s even alone, "
             f"and the time limit is {scenario.time_limit:g} s"
         )
     if len(seconds) <= MAX_PAIRED_ROBOTS and (pair := _trapped_pair(problem)):

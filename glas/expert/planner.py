@@ -158,12 +158,9 @@ def _sampled(
     duration = min(splines.duration + SETTLE_TIME + dt, scenario.time_limit)
     check_run_size(samples := 1 + max(math.floor(duration / dt + 1e-6), 1), scenario.robot_count)
     times = np.arange(samples) * dt
-    states = (
-        np.ascontiguousarray(part[..., : scenario.dimensions]) for part in splines.sample(times)
-    )
-    run = Run(
-        scenario, problem.motion, "expert" if planner == "search" else planner, seed, times, *states
-    )
+    position, velocity = (part[..., : scenario.dimensions].copy() for part in splines.sample(times))
+    label = "expert" if planner == "search" else planner
+    run = Run(scenario, problem.motion, label, seed, times, position, velocity)
     return Plan(
         outcome, f"{outcome}: {detail}" if detail else outcome, splines, problem.margin, run
     )

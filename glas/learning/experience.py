@@ -11,7 +11,7 @@ from glas.onboard.network import Weights, network_correction
 from glas.onboard.policy import Policy
 from glas.onboard.tick import commit, defer, network_share, perceive, propose
 from glas.portable import Array, Record, adopt, allocate, kernel, record, view
-from glas.portable.vector import get_row
+from glas.portable.vector import get_row, norm
 from glas.sim.motion import Motion, integrate
 from glas.sim.radio import broadcast, listen
 from glas.sim.swarm import Fleet, Swarm
@@ -73,18 +73,18 @@ def explore(
 
 
 def shared_delays(episode: Episode, sociability: float) -> np.ndarray:
-    """Return delays (T - 1, N), each averaged with those of nearby robots still on their way.
+    """Return delays (T - 1, N), each plus a share of the mean among nearby robots on their way.
 
-    An average, unlike a sum, gives no reason to shun company.
+    A sum over neighbors would teach robots to shun company. Averaging a robot's own delay in with
+    theirs would teach it that dawdling in company is cheap.
     """
     places = episode.positions[:-1].astype(np.float32)
     squares = (places**2).sum(axis=2)
     apart = squares[:, :, None] + squares[:, None] - 2 * places @ places.swapaxes(1, 2)
-    active = (episode.delays != 0)[:, None]
-    weights = sociability * np.maximum(1 - apart / SOCIAL_RANGE**2, 0) * active
-    diagonal = np.arange(places.shape[1])
-    weights[:, diagonal, diagonal] = 1
-    return (weights * episode.delays[:, None]).sum(axis=2) / weights.sum(axis=2)
+    others = (episode.delays != 0)[:, None] & ~np.eye(places.shape[1], dtype=bool)
+    weights = np.maximum(1 - apart / SOCIAL_RANGE**2, 0) * others
+    theirs = (weights * episode.delays[:, None]).sum(axis=2) / weights.sum(axis=2).clip(min=1)
+    return episode.delays + sociability * theirs
 
 
 @kernel
@@ -120,8 +120,8 @@ def _decide(
             proposal += get_row(kicks, index) * share
             chosen = defer(controller, robot, work, inbox, proposal)
             if step == 0:
-                to_go[index], obeyed[index] = robot.guide.to_go, not robot.standing.overruled
-                if share > 0 and robot.guide.to_go > parameters.goal_tolerance:
+                to_go[index], obeyed[index] = robot.guide.to_go, norm(robot.standing.change) == 0
+                if share > 0:
                     rows[index] = samples.count
                     add_sample(samples, fleet, robot, proposal)
             command = commit(controller, robot, work, here, moving, chosen)

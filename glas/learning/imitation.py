@@ -55,9 +55,8 @@ class Imitation(Stage):
 
     def run_round(self, index: int, rng: np.random.Generator) -> float:
         if index == 0 and self._fresh:
-            self.model.ignore_unseen(
-                to_batch(pick(self.samples, rng.integers(len(self.samples), size=20_000)))
-            )
+            survey = pick(self.samples, rng.integers(len(self.samples), size=20_000))
+            self.model.ignore_unseen(self._blinded(survey))
         steps, rate = self.recipe.imitation.steps, self.recipe.imitation.learning_rate
         losses = []
         for step in range(index * steps, (index + 1) * steps):
@@ -67,11 +66,18 @@ class Imitation(Stage):
 
     def imitate(self, samples: np.ndarray, rate: float, progress: float) -> float:
         """Take one step of the optimizer on a batch."""
-        batch = to_batch(samples, self.setting.device)
-        # The expert's next velocity is nearly its last. Shown it, a network just copies it and
-        # never learns to steer, so each robot is shown another's.
-        batch.own[:, OWN_VELOCITY] = batch.own[:, OWN_VELOCITY].roll(1, dims=0)
+        batch = self._blinded(samples)
         proposals = self.model(batch)
         loss = choice_loss(through_barrier(proposals, samples), batch)
         loss = loss + PROPOSAL_WEIGHT * choice_loss(proposals, batch)
         return descend(self.optimizer, loss, rate, progress)
+
+    def _blinded(self, samples: np.ndarray) -> Batch:
+        """Hide each robot's own velocity, which only reinforcement gets to see.
+
+        The expert's next velocity is nearly its last. A network that is shown it just copies it,
+        and never learns to steer.
+        """
+        batch = to_batch(samples, self.setting.device)
+        batch.own[:, OWN_VELOCITY] = 0
+        return batch

@@ -34,7 +34,7 @@ def train_original(
     )
     actions = {"single": velocity, "double": (velocity + view[0][:, 2:]) / HORIZON}
 
-    weights = {}
+    weights: dict[str, np.ndarray] = {}
     for dynamics, action in actions.items():
         network = _fresh_weights(dynamics)
         optimizer = torch.optim.Adam(network.values())

@@ -26,24 +26,26 @@ class ImitationRecipe(Section):
 
 
 class DaggerRecipe(Section):
-    rounds: Count = 3
+    rounds: Count = 4
     queries: Count = 300  # to the expert, in each round
     steps: Count = 4000
     learning_rate: Positive = 2e-3
 
 
 class ReinforcementRecipe(Section):
-    rounds: Count = 250
-    decisions: Count = 20_000  # collected in each round
-    steps: Count = 150
-    learning_rate: Positive = 5e-5
-    noise: Positive = 0.25  # of exploration, in top speeds
+    rounds: Count = 100
+    decisions: Count = 30_000  # collected in each round
+    steps: Count = 100
+    learning_rate: Positive = 2e-4
+    noise: Positive = 0.2  # of exploration, in top speeds
     prior_weight: Weight = 1.0  # lambda in u = (u_learned + lambda u_prior) / (1 + lambda)
     eikonal_weight: Weight = 0.0
     pessimistic: bool = False  # TD3's fix: bootstrap from the worse of the two critics
-    sociability: Weight = 1.0  # how much a close neighbor's delay counts, against one's own
-    discount: Share = 0.93  # for each decision
-    trace: Share = 0.3  # TD(lambda)'s
+    residual_weight: Weight = 1.0  # Q-Prop's correction for the critic's errors; 0 is plain DDPG
+    keep_best: bool = True  # end with the best policy assessed, which may be the one it began with
+    sociability: Weight = 0.7  # how much nearby robots' mean delay counts, against one's own
+    discount: Share = 0.96  # for each decision
+    trace: Share = 0.8  # TD(lambda)'s
 
 
 class Recipe(Section):
@@ -68,9 +70,10 @@ class Recipe(Section):
 
 
 QUICK: dict[str, Any] = {
+    "stages": ["imitation", "dagger"],
     "imitation": {"demonstrations": 120, "rounds": 6, "steps": 500},
     "dagger": {"rounds": 1, "queries": 40, "steps": 500},
-    "reinforcement": {"rounds": 12, "decisions": 10_000, "steps": 100},
+    "reinforcement": {"rounds": 40, "decisions": 15_000, "steps": 60},
 }
 
 

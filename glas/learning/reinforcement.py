@@ -7,11 +7,15 @@ It is control-regularized as in Cheng et al. 2019. Robots fly
 where the prior is the policy that the stage began with, and at the end one network is fitted to
 that blend. From TD3 it takes twin critics and delayed actor updates. The critic's targets are
 TD(lambda) returns, fixed when an episode is flown, which does the job of target networks.
+
+One robot's action moves its return very little, so the critic's slope is biased enough to lead the
+actor astray. As in Q-Prop (Gu et al. 2017), a likelihood-ratio term on the critic's residual
+removes that bias.
 """
 
 import copy
 from collections import deque
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -25,12 +29,13 @@ from glas.learning.stage import BATCH, Setting, Stage, descend
 from glas.onboard.policy import Policy
 
 CROWDING = 1.7  # times the robots that demonstrations have; the simulator can afford more
-REMEMBERED_ROUNDS = 10
+REMEMBERED_ROUNDS = 5
 CRITIC_RATE = 1.5e-3
-CRITIC_HEAD_START = 0.1  # share of the rounds before the actor learns
+CRITIC_HEAD_START = 1000  # steps before the actor learns; at most half of all
 ACTOR_DELAY = 2  # critic steps for each of the actor's
-OVERRULED_WEIGHT = 0.3  # right of way still leans on a proposal that it changes
-SATURATION_WEIGHT = 0.05  # keeps proposals near top speed, past which they have no gradient
+OVERRULED_WEIGHT = 0.5  # right of way still leans on a proposal that it changes
+TRUST = 0.2  # how far an action's likelihood may change before it stops counting, as in PPO
+SATURATION_WEIGHT = 0.02  # keeps proposals near top speed, past which they have no gradient
 FOLD_STEPS = 20  # for each round of the stage
 FOLD_RATE = 5e-4
 MAX_IDLE_EPISODES = 1000
@@ -41,13 +46,14 @@ class Experience(NamedTuple):
     samples: np.ndarray  # (S,)
     returns: np.ndarray  # (S,): discounted delay [beats]
     weights: np.ndarray  # (S,): in the actor's loss
+    means: np.ndarray  # (S, 3): the blend, before noise [m/s]
 
 
 class Reinforcement(Stage):
     def __init__(self, setting: Setting, start: Policy | None, identity: str) -> None:
         super().__init__(setting, start, identity)
         self._options = self.recipe.reinforcement
-        self.rounds = self._options.rounds
+        self.rounds, self.keeps_best = self._options.rounds, self._options.keep_best
         self._prior_network = copy.deepcopy(self.model).requires_grad_(False)
         share = self._options.prior_weight / (1 + self._options.prior_weight)
         self._prior = Prior(self.model.to_policy({}, 0).weights(), share)
@@ -58,19 +64,28 @@ class Reinforcement(Stage):
 
     def run_round(self, index: int, rng: np.random.Generator) -> float:
         options, losses = self._options, []
+        wait = min(CRITIC_HEAD_START / (self.rounds * options.steps), 0.5)
         self._memory.append(self._collect(rng))
         for step in range(options.steps):
             progress = (index + (step + 0.5) / options.steps) / self.rounds
-            batch, returns, weights = self._recall(rng)
+            acting = progress > wait and step % ACTOR_DELAY == 0
+            batch, returns, weights, means = self._recall(rng, latest=acting)
             code = self._critic.encode(batch)
-            loss = ((self._critic(code, batch, batch.command) - returns[:, None]) ** 2).mean()
+            errors = returns[:, None] - self._critic(code, batch, batch.command)
+            loss = (errors**2).mean()
             losses.append(loss.item())
             if options.eikonal_weight:
                 few = Batch(*(part[: BATCH // 4] for part in batch))
                 loss = loss + options.eikonal_weight * self._critic.eikonal_penalty(few)
             descend(self._critic_optimizer, loss, CRITIC_RATE, 0.8 * progress)
-            if progress > CRITIC_HEAD_START and step % ACTOR_DELAY == 0:
-                self._improve_actor(code.detach(), batch, weights, progress)
+            if acting:
+                loss = self._actor_loss(code.detach(), batch, errors.detach().mean(dim=1), means)
+                descend(
+                    self.optimizer,
+                    (weights * loss).mean(),
+                    options.learning_rate,
+                    (progress - wait) / (1 - wait),
+                )
         if index + 1 == self.rounds and self._prior.share:
             self._fold(rng)
         return float(np.mean(losses))
@@ -102,15 +117,25 @@ class Reinforcement(Stage):
         learned, share = self.model(batch), self._prior.share
         return learned.lerp(self._prior_network(batch), share) if share else learned
 
-    def _improve_actor(
-        self, code: torch.Tensor, batch: Batch, weights: torch.Tensor, progress: float
-    ) -> None:
-        proposals = self._blend(batch)
-        delays = self._critic(code, batch, proposals).mean(dim=1)
+    def _actor_loss(
+        self, code: torch.Tensor, batch: Batch, residuals: torch.Tensor, means: torch.Tensor
+    ) -> torch.Tensor:
+        """Return each sample's expected delay (B,) [beats] under the blend as it is now."""
+        proposals, spread = self._blend(batch), self._options.noise * batch.max_speed
+        then, now = (
+            ((batch.command - mean) / spread).square().sum(dim=1) for mean in (means, proposals)
+        )
+        ratios = ((then - now) / 2).clamp(max=2).exp()
+        residuals = residuals - residuals.mean()
+        correction = torch.maximum(
+            ratios * residuals, ratios.clamp(1 - TRUST, 1 + TRUST) * residuals
+        )
         excess = ((proposals / batch.max_speed).norm(dim=1) - 1.05).relu()
-        loss = (weights * delays).mean() + SATURATION_WEIGHT * (excess**2).mean()
-        progress = (progress - CRITIC_HEAD_START) / (1 - CRITIC_HEAD_START)
-        descend(self.optimizer, loss, self._options.learning_rate, progress)
+        return (
+            self._critic(code, batch, proposals).mean(dim=1)
+            + self._options.residual_weight * correction
+            + SATURATION_WEIGHT * excess**2
+        )
 
     def _collect(self, rng: np.random.Generator) -> Experience:
         policy, curriculum = self.model.to_policy({}, 0), self.recipe.curriculum(CROWDING)
@@ -128,28 +153,35 @@ class Reinforcement(Stage):
             decisions += len(parts[-1].samples)
             if len(parts) >= MAX_IDLE_EPISODES and not decisions:
                 raise InputError("no robot has anywhere to go; use a smaller goal_tolerance")
-        samples, returns, weights = zip(*parts, strict=True)
-        return Experience(join(list(samples)), np.concatenate(returns), np.concatenate(weights))
+        samples, *labels = zip(*parts, strict=True)
+        return Experience(
+            join(list(samples)), *(np.concatenate(column, dtype="f") for column in labels)
+        )
 
     @torch.no_grad()
     def _judge(self, episode: Episode) -> Experience:
         """Turn an episode's delays into returns, bootstrapping from the critic."""
         options, batch = self._options, to_batch(episode.samples, self.setting.device)
-        twins = self._critic(self._critic.encode(batch), batch, self._blend(batch))
+        means = self._blend(batch)
+        twins = self._critic(self._critic.encode(batch), batch, means)
         values = twins.amax(dim=1) if options.pessimistic else twins.mean(dim=1)
         values = np.append(values.cpu().numpy(), 0)[episode.rows]  # row -1 is a robot at its goal
         delays = shared_delays(episode, options.sociability)
         returns = discounted(delays, values, episode.rows >= 0, options.discount, options.trace)
         acted = episode.rows[:-1] >= 0
         weights = np.where(episode.obeyed[:-1][acted], 1, OVERRULED_WEIGHT)
-        samples = pick(episode.samples, episode.rows[:-1][acted])
-        return Experience(samples, returns[acted].astype(np.float32), weights.astype(np.float32))
+        rows = episode.rows[:-1][acted]
+        return Experience(
+            pick(episode.samples, rows), returns[acted], weights, means.cpu().numpy()[rows]
+        )
 
-    def _recall(self, rng: np.random.Generator) -> tuple[Batch, torch.Tensor, torch.Tensor]:
-        samples, returns, weights = self._memory[rng.integers(len(self._memory))]
+    def _recall(self, rng: np.random.Generator, latest: bool = False) -> tuple[Any, ...]:
+        """Return a batch, then the other columns of its `Experience` as tensors."""
+        samples, *labels = self._memory[-1 if latest else rng.integers(len(self._memory))]
         rows, device = rng.integers(len(samples), size=BATCH), self.setting.device
-        labels = (torch.from_numpy(column[rows]).to(device) for column in (returns, weights))
-        return to_batch(pick(samples, rows), device), next(labels), next(labels)
+        return to_batch(pick(samples, rows), device), *(
+            torch.from_numpy(column[rows]).to(device) for column in labels
+        )
 
 
 def discounted(

@@ -1,5 +1,6 @@
 """What the stages of training have in common: rounds, and a checkpoint after each."""
 
+import copy
 import json
 import math
 from abc import ABC, abstractmethod
@@ -46,12 +47,18 @@ class Stage(ABC):
     """
 
     rounds: int
+    keeps_best = False  # whether its outcome is the best policy assessed, rather than the last
 
     def __init__(self, setting: Setting, start: Policy | None, identity: str) -> None:
         self.setting, self.recipe, self.identity = setting, setting.recipe, identity
         self.model = DeepSet(start).to(setting.device)
         self.optimizer = torch.optim.AdamW(self.model.parameters(), weight_decay=0.01, fused=True)
-        self.parts: dict[str, Any] = {"model": self.model, "optimizer": self.optimizer}
+        self.best = copy.deepcopy(self.model)
+        self.parts: dict[str, Any] = {
+            "model": self.model,
+            "optimizer": self.optimizer,
+            "best": self.best,
+        }
 
     @abstractmethod
     def run_round(self, index: int, rng: np.random.Generator) -> float:
@@ -63,7 +70,7 @@ class Stage(ABC):
 
     def save(self, path: Path, log: list[dict[str, Any]]) -> None:
         """Write a checkpoint, with a log entry for each round done."""
-        tensors = {}
+        tensors: dict[str, torch.Tensor] = {}
         for name, part in self.parts.items():
             if isinstance(part, torch.optim.Optimizer):
                 states = part.state_dict()["state"].items()
@@ -75,9 +82,10 @@ class Stage(ABC):
 
     def restore(self, path: Path) -> list[dict[str, Any]]:
         """Take up a checkpoint, and return its log."""
+        saved: dict[str, dict[Any, Any]] = {name: {} for name in self.parts}
         try:
             with safetensors.safe_open(path, framework="pt") as file:
-                log, saved = json.loads(file.metadata()["log"]), {name: {} for name in self.parts}  # type: ignore[var-annotated]
+                log = json.loads(file.metadata()["log"])
                 for key in file.keys():  # noqa: SIM118
                     name, *index, leaf = key.split("/")
                     holder = saved[name].setdefault(int(index[0]), {}) if index else saved[name]
@@ -99,6 +107,6 @@ def descend(
     (group,) = optimizer.param_groups
     group["lr"] = peak_rate * min(progress / WARM_UP, (1 + math.cos(math.pi * progress)) / 2)
     optimizer.zero_grad()
-    loss.backward(inputs=group["params"])  # type: ignore[no-untyped-call]
+    loss.backward(inputs=group["params"])
     optimizer.step()
     return loss.item()

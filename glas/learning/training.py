@@ -29,7 +29,7 @@ ASSESSMENTS = 10  # in a stage, at most
 class StageResult(NamedTuple):
     name: str
     policy: Policy
-    log: list[dict[str, Any]]  # by round: its `loss`, and now and then the `stretch` assessed
+    log: list[dict[str, Any]]  # from round 0: its `loss`, and now and then the `stretch` assessed
 
 
 def train(
@@ -39,7 +39,7 @@ def train(
 
     Args:
         start: The policy to improve. Without one, training starts from the guide.
-        assess: Gives a policy's stretch on held-out scenarios, for the learning curve.
+        assess: Gives a policy's stretch on scenarios that training does not draw.
     """
     _check_device(setting.device)
     torch.set_num_threads(1)  # batches this small gain nothing from more
@@ -47,32 +47,39 @@ def train(
     provenance = recipe.model_dump(mode="json") | {"start": start and start.digest}
     provenance["courses"] = [Path(course).name for course in recipe.courses]
     for name in recipe.stages:
-        number, identity = list(STAGES).index(name), _identity(setting, name, policy)
-        torch.manual_seed(recipe.seed + number)
-        stage = STAGES[name](setting, policy, identity)
-        checkpoint = setting.folder / f"{name}-{identity}.checkpoint"
-        log = stage.restore(checkpoint) if checkpoint.exists() else []
-        for index in range(len(log), stage.rounds):
-            log.append(
-                {
-                    "loss": stage.run_round(
-                        index, np.random.default_rng([recipe.seed, number, index])
-                    )
-                }
-            )
-            if not np.isfinite(log[-1]["loss"]):
-                raise InputError(f"{name}: training diverged; lower its learning_rate")
-            if (index + 1) * ASSESSMENTS // stage.rounds > index * ASSESSMENTS // stage.rounds:
-                log[-1]["stretch"] = assess(stage.preview().to_policy({}, 0))
-            stage.save(checkpoint, log)
-            latest = [entry["stretch"] for entry in log if "stretch" in entry][-1:]
-            remark = f"loss {log[-1]['loss']:.3f}" + "".join(
-                f", stretch {value:.3f}" for value in latest
-            )
-            setting.report(name, (index + 1) / stage.rounds, remark)
-        policy = stage.model.to_policy(provenance, recipe.seed)
+        torch.manual_seed(recipe.seed)
+        stage = STAGES[name](setting, policy, _identity(setting, name, policy))
+        log = _run_stage(stage, name, assess)
+        policy = (stage.best if stage.keeps_best else stage.model).to_policy(
+            provenance, recipe.seed
+        )
         del stage  # and its samples, before the next stage loads its own
         yield StageResult(name, policy, log)
+
+
+def _run_stage(stage: Stage, name: str, assess: Callable[[Policy], float]) -> list[dict[str, Any]]:
+    """Do the rounds that the stage's checkpoint lacks. Return its log, which starts at round 0."""
+    checkpoint = stage.setting.folder / f"{name}-{stage.identity}.checkpoint"
+    log = (
+        stage.restore(checkpoint)
+        if checkpoint.exists()
+        else [{"stretch": assess(stage.model.to_policy({}, 0))}]
+    )
+    for index in range(len(log) - 1, stage.rounds):
+        stretches = [entry["stretch"] for entry in log if "stretch" in entry]
+        rng = np.random.default_rng([stage.recipe.seed, list(STAGES).index(name), index])
+        log.append(entry := {"loss": stage.run_round(index, rng)})
+        if not np.isfinite(entry["loss"]):
+            raise InputError(f"{name}: training diverged; lower its learning_rate")
+        if (index + 1) * ASSESSMENTS // stage.rounds > index * ASSESSMENTS // stage.rounds:
+            candidate = stage.preview()
+            entry["stretch"] = assess(candidate.to_policy({}, 0))
+            if entry["stretch"] < min(stretches):
+                stage.best.load_state_dict(candidate.state_dict())
+        stage.save(checkpoint, log)
+        remark = f"loss {entry['loss']:.3f}, stretch {entry.get('stretch', stretches[-1]):.3f}"
+        stage.setting.report(name, (index + 1) / stage.rounds, remark)
+    return log
 
 
 def _identity(setting: Setting, name: str, start: Policy | None) -> str:

@@ -1,5 +1,6 @@
 """A parked robot leans out of other robots' lanes without leaving its goal."""
 
+from glas.onboard.guide import Guide
 from glas.onboard.lanes import Lane, offset_to_lane, read_lane
 from glas.onboard.message import END, Message, Nearest, way_point
 from glas.onboard.parameters import Parameters, squashed
@@ -9,7 +10,7 @@ from glas.portable.vector import norm, shortened, unit, zero
 COURTESY_RANGE = 7.5  # radii to the robots that it makes room for
 COURTESY_WIDTH = 3.3  # radii from a lane's center line within which it leans
 COURTESY_GAIN = 1.45
-MAX_LEAN = 0.87  # of the goal tolerance
+MAX_LEAN = 0.93  # of the goal tolerance
 
 
 @portable
@@ -33,3 +34,11 @@ def courteous_offset(parameters: Parameters, goal: Vec, own: Message, nearest: N
             push = COURTESY_GAIN * max(intrusion, 0.0) * min(2.3 * nearness, 1.0)
             lean -= unit(offset_to_lane(lane, here)) * push
     return shortened(lean, MAX_LEAN * parameters.goal_tolerance)
+
+
+@portable
+def leashed(parameters: Parameters, guide: Guide, velocity: Vec) -> Vec:
+    """Return a velocity [m/s] changed just enough to keep a parked robot within its goal."""
+    offset = guide.origin - guide.goal
+    allowed = shortened(offset + velocity * parameters.dt, MAX_LEAN * parameters.goal_tolerance)
+    return (allowed - offset) * (1.0 / parameters.dt)

@@ -8,6 +8,8 @@ from glas.world.route import Route, Search, find_route
 
 REPLAN_INTERVAL = 1.0  # beats between searches, at least
 SPARE_WAYPOINTS = 4  # a route too long to hold is extended when this few are left
+ROUNDED = 0.6  # radii from a waypoint at which it counts as passed
+KEEP_CLEARANCE = 0.85  # radii; the barrier slides a robot past what its line just grazes
 APPROACH_TIME = 0.5  # beats; the time constant of the last stretch to the goal
 
 
@@ -48,7 +50,10 @@ def set_goal(course: Course, search: Search, guide: Guide, position: Vec, goal: 
 def is_open(parameters: Parameters, course: Course, start: Vec, end: Vec) -> bool:
     """Return whether a line is clear nearby; laxer than `in_sight`, so that neither flickers."""
     length = min(norm(end - start), parameters.sensing_radius)
-    return free_length(course, start, unit(end - start), length, parameters.radius) >= length
+    return (
+        free_length(course, start, unit(end - start), length, KEEP_CLEARANCE * parameters.radius)
+        >= length
+    )
 
 
 @portable
@@ -64,16 +69,25 @@ def can_step_back(parameters: Parameters, course: Course, guide: Guide, start: V
 
 @portable
 def update_guide(
-    parameters: Parameters, course: Course, search: Search, guide: Guide, origin: Vec
+    parameters: Parameters,
+    course: Course,
+    search: Search,
+    guide: Guide,
+    origin: Vec,
+    doubtful: bool,
 ) -> None:
-    """Pull the route taut from `origin` [m], and mend it if the robot was pushed off."""
+    """Pull the route taut from `origin` [m]. Replan if it is lost, or if it is `doubtful`."""
     route = guide.route
     start = nudged_clear(course, origin)
     guide.rest -= parameters.dt / parameters.beat
-    if route.to_go[route.count - 1] > 0.0 and guide.next + SPARE_WAYPOINTS >= route.count:
+    running_out = route.to_go[route.count - 1] > 0.0 and guide.next + SPARE_WAYPOINTS >= route.count
+    if doubtful or running_out:
         replan(course, search, guide, start)
     last_seen = guide.next
-    while guide.next + 1 < route.count and in_sight(course, start, route.points[guide.next + 1]):
+    while guide.next + 1 < route.count:
+        rounded = norm(route.points[guide.next] - start) < ROUNDED * parameters.radius
+        if not (rounded or in_sight(course, start, route.points[guide.next + 1])):
+            break
         guide.next += 1
     if guide.next == last_seen and not is_open(parameters, course, start, route.points[guide.next]):
         if can_step_back(parameters, course, guide, start):

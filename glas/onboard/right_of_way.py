@@ -6,7 +6,7 @@ inherits. One that cannot move takes the priority over. Otherwise the policy's p
 """
 
 from glas.onboard.berth import MOUTH, is_in_berth, must_let_in
-from glas.onboard.courtesy import courteous_offset
+from glas.onboard.courtesy import courteous_offset, leashed
 from glas.onboard.guide import Guide, guide_velocity, homing_velocity, route_ahead
 from glas.onboard.lanes import LANE_WIDTH, Lane, announce_step, offset_to_lane, read_lane
 from glas.onboard.message import Inbox, Message, Nearest, is_heard
@@ -36,6 +36,10 @@ VERGE = 0.25  # radii beyond a lane, where a robot waits for it to free
 HOLDING_DISTANCE = 6.0  # radii before a passage at which a robot waits its turn
 AGREEMENT = 0.3  # cosine beyond which two robots go the same way, or opposite ways
 IN_LINE = 0.7  # cosine beyond which a robot is straight ahead of another, or behind it
+PUSHING_TIME = 4.0  # beats of a sidestep getting nowhere, after which free room counts ever more
+RELUCTANCE = 3.0  # beats for which a parked robot stays in its goal, under a gentle claim
+EASING_TIME = 0.45  # beats
+NEGLIGIBLE = 0.03  # of top speed
 
 # Gentle claims
 SHORT_CLAIM = 2.9  # radii of lane that a stalled robot claims at first
@@ -116,7 +120,7 @@ def stake_claim(
     standing: Standing,
     proposal: Vec,
 ) -> Vec:
-    """Return the velocity [m/s] that the robot wants for itself, and claim its lane if it should."""
+    """Return the velocity [m/s] that a robot wants for itself, and claim its lane if need be."""
     passage = standing.passage
     standing.priority = priority_at(standing, standing.level)
     own.priority = 0
@@ -155,6 +159,16 @@ def must_heed(
         ahead = dot(unit(squashed(parameters, own.position) - lane.start), unit(lane.first))
         return ahead > -IN_LINE and not (tied and ahead > IN_LINE)  # a convoy may close up
     return True
+
+
+@portable
+def eased(parameters: Parameters, standing: Standing, proposal: Vec, wanted: Vec) -> Vec:
+    """Return the proposal with the rule's change to it faded in, so that the two cannot chatter."""
+    share = parameters.dt / (EASING_TIME * parameters.beat + parameters.dt)
+    standing.change += (wanted - proposal - standing.change) * share
+    if norm(wanted - proposal) == 0.0 and norm(standing.change) < NEGLIGIBLE * parameters.max_speed:
+        standing.change = zero()
+    return proposal + standing.change
 
 
 @portable
@@ -201,7 +215,10 @@ def give_way(
         bias = guide_velocity(parameters, guide) * (FIRM_BIAS + GUIDE_BIAS * say)
         bias += proposal * (POLICY_BIAS * say)
         bias = bias * (1.0 / parameters.max_speed) + standing.escape * PERSISTENCE
-        standing.escape = choose_sidestep(parameters, course, own, nearest, claimant, bias)
+        wariness = 1.0 + max(standing.cornered - PUSHING_TIME, 0.0)
+        standing.escape = choose_sidestep(
+            parameters, course, own, nearest, claimant, bias, wariness
+        )
         wanted *= OWN_SHARE * say
         wanted += standing.escape * ((1.0 + SIDESTEP_URGE * say) * parameters.max_speed)
         own.priority = claimant.priority - 1
@@ -209,6 +226,10 @@ def give_way(
         announce_step(parameters, own, standing.escape * (SIDESTEP_CLAIM * parameters.radius))
     else:
         standing.escape = zero()
-    standing.overruled = norm(wanted - proposal) > 0.0
     track_cornering(parameters, standing, own.position, own.priority, leader >= 0)
-    return wanted
+    wanted = eased(parameters, standing, proposal, wanted)
+    # Leaving the goal forfeits the whole time parked, so a robot first tries to make do within it.
+    pressed = standing.cornered > RELUCTANCE or level_of(own.priority) >= NEAR_PASSAGE
+    return (
+        leashed(parameters, guide, wanted) if is_home(parameters, guide) and not pressed else wanted
+    )

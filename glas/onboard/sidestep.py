@@ -44,8 +44,12 @@ def choose_sidestep(
     nearest: Nearest,
     leader: Message,
     bias: Vec,
+    wariness: float,
 ) -> Vec:
-    """Return the direction that best leaves the leader's lane, or else retreats along it."""
+    """Return the direction that best leaves the leader's lane, or else retreats along it.
+
+    Directions along `bias` rate higher. `wariness` multiplies the cost of other robots in the way.
+    """
     radius = parameters.radius
     lane = Lane()
     read_lane(parameters, leader, lane)
@@ -65,7 +69,7 @@ def choose_sidestep(
             )
             clear = min(norm(offset_to_lane(lane, start + step)), (LANE_WIDTH + 0.5) * radius)
             retreat = RETREAT_WEIGHT * norm(start + step - lane.start)
-            blocked = crowding(parameters, nearest, leader.priority, start, step)
+            blocked = wariness * crowding(parameters, nearest, leader.priority, start, step)
             rating = (clear + retreat - blocked) / radius + dot(direction, bias)
             if rating > best_rating:
                 best = direction

@@ -57,7 +57,7 @@ class Standing(Record):
     passage: Passage
     berth: Berth
     priority: int  # in this tick, whether claimed or not
-    overruled: bool  # whether the rule changed the proposal in this tick
+    change: Vec  # that the rule made to the proposal in this tick [m/s]
 
 
 @portable
@@ -84,7 +84,7 @@ def level_of(priority: int) -> int:
 
 @portable
 def is_home(parameters: Parameters, guide: Guide) -> bool:
-    return guide.to_go < 0.9 * parameters.goal_tolerance
+    return guide.to_go < 0.98 * parameters.goal_tolerance
 
 
 @portable

@@ -25,7 +25,8 @@ from glas.portable.vector import clamp, is_finite, zero
 from glas.world.course import Course
 from glas.world.route import Search
 
-HOMING_RANGE = 2.0  # radii from the goal, within which the network fades out
+DOUBT_TIME = 8.0  # beats without progress, after which the route itself may be at fault
+FADE = 0.5  # radii outside the goal, over which the network fades out
 
 
 @record
@@ -94,9 +95,9 @@ def perceive(
     """Bring the guide up to date, and find the nearest robots and the safe commands."""
     parameters = controller.parameters
     guide = robot.guide
-    update_guide(
-        parameters, controller.course, work.search, guide, position + velocity * parameters.tau
-    )
+    stop = position + velocity * parameters.tau
+    doubtful = robot.standing.stalled > DOUBT_TIME
+    update_guide(parameters, controller.course, work.search, guide, stop, doubtful)
     announce_route(parameters, guide, robot.message)
     find_nearest(parameters, robot.message, inbox, work.nearest)
     clear_constraints(parameters, work.constraints)
@@ -107,7 +108,8 @@ def perceive(
 @portable
 def network_share(parameters: Parameters, guide: Guide) -> float:
     """Return how much of the network's correction applies: none at the goal, so robots rest."""
-    return clamp(guide.to_go / (0.5 * HOMING_RANGE * parameters.radius) - 1.0, 0.0, 1.0)
+    outside = guide.to_go - max(parameters.goal_tolerance, 0.5 * parameters.radius)
+    return clamp(outside / (FADE * parameters.radius), 0.0, 1.0)
 
 
 @portable

@@ -55,7 +55,7 @@ def step_counts(scenario: Scenario, motion: Motion) -> tuple[int, int]:
 def check_run_size(samples: int, robots: int) -> None:
     if samples * robots > MAX_STATES:
         raise InputError(
-            f"the run outgrows the limit of {MAX_STATES:,} stored states; lower time_limit or raise dt"
+            f"the run outgrows the limit of {MAX_STATES:,} states; lower time_limit or raise dt"
         )
 
 

@@ -9,7 +9,7 @@ from glas.onboard.policy import Policy
 from glas.onboard.standing import RANKS
 from glas.onboard.tick import Controller, Robot, Workspace, commit, perceive, start_robot, tick
 from glas.portable import Array, Record, allocate, kernel, record
-from glas.portable.vector import get_row
+from glas.portable.vector import get_row, norm
 from glas.sim.motion import Motion, integrate
 from glas.sim.radio import Radio, broadcast, listen, new_radio
 from glas.sim.run import Run, check_run_size, step_counts
@@ -143,7 +143,7 @@ def _advance(
                 square += (position[index, axis] - goals[index, axis]) ** 2
             if math.sqrt(square) > parameters.goal_tolerance * (1 - 1e-6):
                 fleet.settled = 0
-                fleet.overruled += fleet.robots[index].standing.overruled
+                fleet.overruled += norm(fleet.robots[index].standing.change) > 0
         if fleet.settled >= settle:
             return step + 1
     return history.shape[1]

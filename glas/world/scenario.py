@@ -91,7 +91,7 @@ class Scenario:
         longest = float(self.route_lengths.max()) / self.settings.max_speed
         return self.settings.time_limit or max(USUAL_TIME_LIMIT, round(PATIENCE * longest))
 
-    def label(self, robot: int) -> str:
+    def label(self, robot: int | np.integer) -> str:
         """Return what messages call a robot: its index from 0, and its name if it has one."""
         name = self.robot_names[robot] if self.robot_names else ""
         return f"robot {robot} ({name!r:.40})" if name else f"robot {robot}"

@@ -56,9 +56,8 @@ def new_schedule(problem: Problem) -> Schedule:
     swing = 1.01 * problem.speed * problem.step * (1 - problem.lag)
     spacing = 2 * radius + problem.margin
     grid = new_grid(2 * (spacing + 2 * swing), math.sqrt(count), 0)
-    layers = problem.horizon + max(
-        len(problem.braking(np.argmax(np.linalg.norm(problem.velocity, axis=1)))), 3
-    )
+    fastest = int(np.linalg.norm(problem.velocity, axis=1).argmax())
+    layers = problem.horizon + len(problem.braking(fastest))
     return Schedule(
         course=problem.scenario.course,
         robots=count,

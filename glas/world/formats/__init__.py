@@ -89,7 +89,8 @@ def _assemble(
     given = {key: value for key, value in changes.items() if value is not None}
     with blaming("settings"):
         parts["settings"] = validate(Settings, parts.get("settings", {}) | given)
-    return Scenario(**parts | {"name": parts.get("name") or stem})
+    parts["name"] = parts.get("name") or stem
+    return Scenario(**parts)
 
 
 def scenario_files(sources: Sequence[str | Path]) -> list[str | Path]:

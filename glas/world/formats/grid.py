@@ -1,5 +1,6 @@
 """The grid YAML of GLAS and libMultiRobotPlanning. Cells are 1 m, and positions gain 0.5."""
 
+from collections.abc import Sequence
 from typing import Annotated, Any
 
 import numpy as np
@@ -56,7 +57,7 @@ def read(data: dict[str, Any]) -> dict[str, Any]:
     return on_cells(blocked, trips) | {"robot_names": names, "settings": file.settings}
 
 
-def on_cells(blocked: np.ndarray, trips: list[tuple[float, ...]]) -> dict[str, Any]:
+def on_cells(blocked: np.ndarray, trips: Sequence[tuple[float, ...]]) -> dict[str, Any]:
     """Return a `Scenario`'s arguments for cells [x, y] and trips (start x, y, goal x, y)."""
     centers = np.reshape(trips, (-1, 4)) + 0.5
     return {

@@ -8,7 +8,7 @@ from glas.errors import InputError
 
 MAX_DEPTH = 32
 MAX_MERGED_KEYS = 1000  # in one mapping; merges of merges otherwise multiply
-NULL, MERGE = "tag:yaml.org,2002:null", "tag:yaml.org,2002:merge"
+NULL, MERGE, TUPLE = (f"tag:yaml.org,2002:{name}" for name in ("null", "merge", "python/tuple"))
 
 
 class _Loader(yaml.CSafeLoader):
@@ -35,7 +35,7 @@ class _Loader(yaml.CSafeLoader):
             raise InputError(f"merges more keys than the limit of {MAX_MERGED_KEYS}")
 
 
-_Loader.add_constructor("tag:yaml.org,2002:python/tuple", _Loader.construct_sequence)
+_Loader.add_constructor(TUPLE, _Loader.construct_yaml_seq)  # type: ignore[type-var]
 
 
 def parse_yaml(text: str) -> Any:
