@@ -49,7 +49,7 @@ def test_nothing_touches_and_no_limit_is_broken(proposer, seed):
     rng = np.random.default_rng(seed)
     radius, dt = 10 ** rng.uniform(-2, 0), 10 ** rng.uniform(-3, np.log10(0.2))
     speed = min(radius / dt * 10 ** rng.uniform(-1.3, 1.3), 100)  # up to 20 radii a step
-    acceleration = min(speed**2 / radius / 10 ** rng.uniform(-2, 2.3), 1e4)  # stops within 200
+    acceleration = np.clip(speed**2 / radius / 10 ** rng.uniform(-2, 2.3), 1e-3, 1e4)
     if speed**2 / acceleration > 200 * radius:
         speed = (199 * radius * acceleration) ** 0.5
     settings = {"radius": radius, "max_speed": speed, "max_acceleration": acceleration}

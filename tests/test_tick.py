@@ -48,16 +48,17 @@ def test_neighbor_order_does_not_change_the_action(busy):
 
 def test_only_robots_within_the_sensing_radius_matter(busy):
     swarm, messages = busy
-    influenced = 0
+    influenced = unheard = 0
     for index in range(40):
         distances = np.linalg.norm(swarm.position - swarm.position[index], axis=1)
         near = [
             message for message, far in zip(messages, distances > 3.001, strict=True) if not far
         ]
-        assert len(near) < 40
+        unheard += 40 - len(near)
         assert decide(swarm, index, near) == decide(swarm, index, messages)
         influenced += decide(swarm, index, near) != decide(swarm, index, [])
     assert influenced > 20
+    assert unheard > 100
 
 
 def test_sensing_radius_grows_to_the_barriers_reach():

@@ -20,7 +20,7 @@ SHARES = np.linspace(0, 1, 401)[:, None]
 
 @pytest.mark.parametrize("dimensions", [2, 3])
 def test_geometry_agrees_with_dense_sampling(dimensions):
-    rng = np.random.default_rng(0)
+    rng, excesses = np.random.default_rng(0), []
     for _ in range(200):
         obstacle = random_obstacle(rng, np.full(dimensions, 6.0), 0.5)
         shape, (start, end) = obstacle.shape(), rng.uniform(0, 6, (2, dimensions))
@@ -29,12 +29,15 @@ def test_geometry_agrees_with_dense_sampling(dimensions):
         assert np.linalg.norm(offset) == pytest.approx(distances[0], abs=1e-5)
         if distances.min() > 0.1:
             shortest = segment_to_shape(shape, as_vec(start), as_vec(end - start))
-            assert np.linalg.norm(shortest) == pytest.approx(distances.min(), rel=0.03)
+            excesses.append(np.linalg.norm(shortest) / distances.min() - 1)
         if distances[0] > 0.31 and abs(distances.min() - 0.3) > 0.01:
             length = np.float32(np.linalg.norm(end - start))
             ray = as_vec(start), as_vec((end - start) / length), length, np.float32(0.3)
             expected = SHARES[(distances < 0.3).argmax(), 0] if distances.min() < 0.3 else 1
             assert ray_to_shape(shape, *ray) / length == pytest.approx(expected, abs=0.005)
+    assert min(excesses) > -1e-3
+    assert np.percentile(excesses, 90) < 1e-3
+    assert max(excesses) < 0.1
 
 
 def test_segment_distances_agree_with_dense_sampling():

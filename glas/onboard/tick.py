@@ -18,8 +18,8 @@ from glas.onboard.message import Inbox, Message, Nearest, find_nearest
 from glas.onboard.network import Weights, network_correction
 from glas.onboard.observation import Observation, observe
 from glas.onboard.parameters import Parameters
-from glas.onboard.right_of_way import give_way
-from glas.onboard.standing import Standing, begin_trip
+from glas.onboard.right_of_way.rule import give_way
+from glas.onboard.right_of_way.standing import Standing, begin_trip
 from glas.portable import Array, Record, Vec, portable, record
 from glas.portable.vector import clamp, is_finite, zero
 from glas.world.course import Course

@@ -6,7 +6,7 @@ import numpy as np
 
 from glas.errors import InputError
 from glas.onboard.policy import Policy
-from glas.onboard.standing import RANKS
+from glas.onboard.right_of_way.standing import RANKS
 from glas.onboard.tick import Controller, Robot, Workspace, commit, perceive, start_robot, tick
 from glas.portable import Array, Record, allocate, kernel, record
 from glas.portable.vector import get_row, norm

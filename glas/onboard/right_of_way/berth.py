@@ -6,7 +6,7 @@ it is already inside and in the way, it leaves first, driving the others out ahe
 
 from glas.onboard.message import AIM, Message, Nearest, way_point
 from glas.onboard.parameters import Parameters
-from glas.onboard.passages import SAME_TRACK, is_narrow
+from glas.onboard.right_of_way.passages import SAME_TRACK, is_narrow
 from glas.portable import Record, Vec, portable, record
 from glas.portable.vector import dot, norm, unit
 from glas.world.course import Course, nearest_fixed, room_along

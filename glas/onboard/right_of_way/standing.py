@@ -5,10 +5,10 @@ In the open the rule is gentle: robots still lean on their policy, which loses f
 crowd. At a passage, or when a robot has long got nowhere, it is obeyed outright, which ends jams.
 """
 
-from glas.onboard.berth import Berth, survey_berth
 from glas.onboard.guide import Guide
 from glas.onboard.parameters import Parameters
-from glas.onboard.passages import Passage
+from glas.onboard.right_of_way.berth import Berth, survey_berth
+from glas.onboard.right_of_way.passages import Passage
 from glas.portable import Record, Vec, portable, record
 from glas.portable.vector import clamp, norm
 from glas.world.course import Course
