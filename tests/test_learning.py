@@ -10,7 +10,7 @@ from glas.learning.barrier_layer import through_barrier
 from glas.learning.critic import Critic, displaced
 from glas.learning.curriculum import Curriculum
 from glas.learning.demonstrations import Teacher, import_pair, load_samples, make_demonstrations
-from glas.learning.experience import Prior, explore
+from glas.learning.experience import explore
 from glas.learning.imitation import choice_loss
 from glas.learning.model import DeepSet, to_batch
 from glas.learning.recipe import make_recipe, read_layer
@@ -69,6 +69,7 @@ def test_the_torch_model_is_the_onboard_network(samples):
     items = as_samples(samples).items
     onboard = [network_correction(weights[0], items[row].observation)[:] for row in range(200)]
     expected = batch.guide[:200] + batch.gain[:200] * torch.tensor(onboard)
+    expected[samples["planar"][:200].copy(), 2] = 0
     torch.testing.assert_close(model(batch)[:200], expected, atol=1e-5, rtol=0)
     reordered = batch._replace(
         neighbors=batch.neighbors.flip(1), neighbor_weights=batch.neighbor_weights.flip(1)
@@ -113,24 +114,18 @@ def test_returns_worked_by_hand():
     assert returns.ravel().tolist() == [1 + 0.25 * (8 + 4.5), 2 + 0.25 * (6 + 4), 4]
 
 
-def test_wild_exploration_never_collides_and_its_delays_add_up():
+def test_wild_exploration_never_collides():
     scenario, policy = glas.generate("forest", 60, size=8), glas.load_policy()
-    prior, rng = Prior(policy.weights(), 0.5), np.random.default_rng(0)
-    assert (
-        least_gap(
-            scenario, 0.15 * explore(scenario, Motion(), policy, prior, 3.0, rng).positions[..., :2]
-        )
-        > 0
-    )
-    alone = explore(
-        make((9, 9), [(2, 2)], [(7, 7)]),
-        Motion("single"),
-        DeepSet().to_policy({}, 0),
-        Prior(),
-        1e-9,
-        rng,
-    )
-    assert abs(alone.delays.sum()) < 0.05
+    episode = explore(scenario, Motion(), policy, policy, 0.5, 3.0, np.random.default_rng(0))
+    assert least_gap(scenario, 0.15 * episode.positions[..., :2]) > 0
+    assert episode.delays.mean() > 0.3
+
+
+def test_a_robot_alone_on_the_guide_loses_no_time():
+    scenario, guide = make((9, 9), [(2, 2)], [(7, 7)]), DeepSet().to_policy({}, 0)
+    episode = explore(scenario, Motion("single"), guide, guide, 0, 0, np.random.default_rng(0))
+    assert len(episode.samples) > 50
+    assert abs(episode.delays).max() < 0.01
 
 
 def test_demonstrations_resume_and_are_the_same_on_any_number_of_cores(tmp_path):
@@ -182,6 +177,7 @@ def run_training(folder, stop_at=None, **changes):
 def test_training_is_seeded_learns_and_resumes(tmp_path):
     whole = run_training(tmp_path / "whole")
     assert len({result.policy.digest for result in whole.values()}) == 3
+    assert not whole["reinforcement"].policy.tensors["head.weight"][2].any()  # nothing on heights
     assert whole["imitation"].log[-1]["loss"] < whole["imitation"].log[1]["loss"]
     for stop_at in (("imitation", 0.33), ("dagger", 0.5)):
         with pytest.raises(KeyboardInterrupt):

@@ -6,15 +6,13 @@ from typing import NamedTuple
 import numpy as np
 
 from glas.learning.samples import Sample, Samples, add_sample
-from glas.onboard.guide import guide_velocity
-from glas.onboard.network import Weights, network_correction
 from glas.onboard.policy import Policy
-from glas.onboard.tick import commit, defer, network_share, perceive, propose
-from glas.portable import Array, Record, adopt, allocate, kernel, record, view
+from glas.onboard.tick import Controller, commit, defer, network_share, perceive, propose
+from glas.portable import Record, adopt, allocate, kernel, record, view
 from glas.portable.vector import get_row, norm
 from glas.sim.motion import Motion, integrate
 from glas.sim.radio import broadcast, listen
-from glas.sim.swarm import Fleet, Swarm
+from glas.sim.swarm import Fleet, Swarm, new_controller
 from glas.world.scenario import Scenario, spatial
 
 DECISION_TIME = 0.85  # beats for which one draw of noise is held
@@ -23,10 +21,10 @@ SOCIAL_RANGE = 6.0  # radii within which a robot shares in others' delay
 
 
 @record
-class Prior(Record):
-    """The policy that exploration is blended with, and its share of the blend."""
+class _Blend(Record):
+    """A second controller, and its share of each proposal."""
 
-    weights: Array[Weights]
+    controller: Controller
     share: float
 
 
@@ -44,12 +42,14 @@ def explore(
     scenario: Scenario,
     motion: Motion,
     policy: Policy,
-    prior: Prior,
+    prior: Policy,
+    prior_share: float,
     noise: float,
     rng: np.random.Generator,
 ) -> Episode:
     """Fly a scenario with `noise` [top speeds] added to the blend of a policy and its prior."""
     swarm = Swarm(scenario, motion, policy, int(rng.integers(2**32)))
+    blend = _Blend(new_controller(scenario, motion, prior), prior_share)
     parameters, shape = swarm.fleet.controller.parameters, (MAX_DECISIONS, scenario.robot_count)
     ticks = max(round(DECISION_TIME * parameters.beat / motion.dt), 1)
     kicks = spatial(rng.normal(0, noise * parameters.max_speed, (*shape, scenario.dimensions)))
@@ -62,7 +62,7 @@ def explore(
         positions[done] = swarm.position / parameters.radius
         logs = rows[done], obeyed[done], to_go[done]
         _decide(
-            swarm.fleet, swarm.position, swarm.velocity, prior, kicks[done], ticks, samples, *logs
+            swarm.fleet, swarm.position, swarm.velocity, blend, kicks[done], ticks, samples, *logs
         )
         done += 1
     left = np.maximum(to_go[:done] - parameters.goal_tolerance, 0) / parameters.radius
@@ -92,7 +92,7 @@ def _decide(
     fleet: Fleet,
     position: np.ndarray,
     velocity: np.ndarray,
-    prior: Prior,
+    prior: _Blend,
     kicks: np.ndarray,
     ticks: int,
     samples: Samples,
@@ -111,12 +111,8 @@ def _decide(
             perceive(controller, robot, work, inbox, here, moving)
             proposal = propose(controller, robot, work)
             share = network_share(parameters, robot.guide)
-            if share > 0 and prior.share > 0:
-                correction = network_correction(prior.weights[0], work.observation)
-                usual = guide_velocity(parameters, robot.guide) + correction * (
-                    share * parameters.max_speed
-                )
-                proposal += (usual - proposal) * prior.share
+            if prior.share > 0:
+                proposal += (propose(prior.controller, robot, work) - proposal) * prior.share
             proposal += get_row(kicks, index) * share
             chosen = defer(controller, robot, work, inbox, proposal)
             if step == 0:

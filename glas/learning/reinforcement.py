@@ -22,7 +22,7 @@ import torch
 
 from glas.errors import InputError
 from glas.learning.critic import Critic
-from glas.learning.experience import Episode, Prior, explore, shared_delays
+from glas.learning.experience import Episode, explore, shared_delays
 from glas.learning.model import Batch, DeepSet, to_batch
 from glas.learning.samples import join, pick
 from glas.learning.stage import BATCH, Setting, Stage, descend
@@ -55,8 +55,8 @@ class Reinforcement(Stage):
         self._options = self.recipe.reinforcement
         self.rounds, self.keeps_best = self._options.rounds, self._options.keep_best
         self._prior_network = copy.deepcopy(self.model).requires_grad_(False)
-        share = self._options.prior_weight / (1 + self._options.prior_weight)
-        self._prior = Prior(self.model.to_policy({}, 0).weights(), share)
+        self._prior = self.model.to_policy({}, 0)
+        self._prior_share = self._options.prior_weight / (1 + self._options.prior_weight)
         self._critic = Critic().to(setting.device)
         self._critic_optimizer = torch.optim.Adam(self._critic.parameters(), fused=True)
         self.parts |= {"critic": self._critic, "critic_optimizer": self._critic_optimizer}
@@ -86,7 +86,7 @@ class Reinforcement(Stage):
                     options.learning_rate,
                     (progress - wait) / (1 - wait),
                 )
-        if index + 1 == self.rounds and self._prior.share:
+        if index + 1 == self.rounds and self._prior_share:
             self._fold(rng)
         return float(np.mean(losses))
 
@@ -97,7 +97,7 @@ class Reinforcement(Stage):
             for learned, prior in zip(
                 blended.parameters(), self._prior_network.parameters(), strict=True
             ):
-                learned.lerp_(prior, self._prior.share)
+                learned.lerp_(prior, self._prior_share)
         return blended
 
     def _fold(self, rng: np.random.Generator) -> None:
@@ -111,10 +111,10 @@ class Reinforcement(Stage):
             loss = (((folded(batch) - blend) / batch.max_speed) ** 2).sum(dim=1).mean()
             descend(optimizer, loss, FOLD_RATE, (step + 0.5) / steps)
         self.model.load_state_dict(folded.state_dict())
-        self._prior.share = 0.0
+        self._prior_share = 0.0
 
     def _blend(self, batch: Batch) -> torch.Tensor:
-        learned, share = self.model(batch), self._prior.share
+        learned, share = self.model(batch), self._prior_share
         return learned.lerp(self._prior_network(batch), share) if share else learned
 
     def _actor_loss(
@@ -145,11 +145,8 @@ class Reinforcement(Stage):
             scenario, motion = curriculum.draw(
                 self.recipe.seed, int(rng.integers(FIRST_INDEX, 2 * FIRST_INDEX))
             )
-            parts.append(
-                self._judge(
-                    explore(scenario, motion, policy, self._prior, self._options.noise, rng)
-                )
-            )
+            blend = policy, self._prior, self._prior_share
+            parts.append(self._judge(explore(scenario, motion, *blend, self._options.noise, rng)))
             decisions += len(parts[-1].samples)
             if len(parts) >= MAX_IDLE_EPISODES and not decisions:
                 raise InputError("no robot has anywhere to go; use a smaller goal_tolerance")

@@ -24,6 +24,7 @@ class Sample(Record):
     parameters: Parameters
     observation: Observation
     constraints: Constraints
+    planar: bool
     velocity: Vec
     guide: Vec  # the guide's velocity, which the network corrects
     share: float  # of that correction which applies
@@ -62,8 +63,10 @@ def features(samples: np.ndarray) -> dict[str, np.ndarray]:
         used = (np.arange(slots.shape[1]) < seen[f"{kind}_count"][:, None])[..., None]
         arrays[f"{kind}s"] = slots["features"][..., :width] * used
         arrays[f"{kind}_weights"] = slots["weight"][..., None] * used
+    frame = np.stack([seen["frame"][axis] for axis in ("forward", "left", "up")], axis=1)
+    frame[samples["planar"], 2] = 0  # the tick drops heights there, so training must too
     return arrays | {
-        "frame": np.stack([seen["frame"][axis] for axis in ("forward", "left", "up")], axis=1),
+        "frame": frame,
         "guide": samples["guide"],
         "gain": samples["share"][:, None] * speed,
         "max_speed": speed,
@@ -93,7 +96,7 @@ def cut(run: Run) -> np.ndarray:
 def add_sample(samples: Samples, fleet: Fleet, robot: Robot, command: Vec) -> None:
     """Append what a robot has just perceived and looked at."""
     sample, parameters = samples.items[samples.count], fleet.controller.parameters
-    sample.parameters = parameters
+    sample.parameters, sample.planar = parameters, fleet.controller.course.planar
     sample.observation = fleet.work.observation
     sample.constraints = fleet.work.constraints
     sample.velocity = robot.message.velocity

@@ -26,7 +26,8 @@ from glas.world.course import Course
 from glas.world.route import Search
 
 DOUBT_TIME = 8.0  # beats without progress, after which the route itself may be at fault
-FADE = 0.5  # radii outside the goal, over which the network fades out
+HOMING_RANGE = 1.3  # radii from the goal, at least, that the guide flies alone
+FADE = 0.5  # radii before that, over which the network fades out
 
 
 @record
@@ -108,7 +109,7 @@ def perceive(
 @portable
 def network_share(parameters: Parameters, guide: Guide) -> float:
     """Return how much of the network's correction applies: none at the goal, so robots rest."""
-    outside = guide.to_go - max(parameters.goal_tolerance, 0.5 * parameters.radius)
+    outside = guide.to_go - max(parameters.goal_tolerance, HOMING_RANGE * parameters.radius)
     return clamp(outside / (FADE * parameters.radius), 0.0, 1.0)
 
 

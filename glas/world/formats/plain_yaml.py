@@ -49,8 +49,11 @@ def parse_yaml(text: str) -> Any:
                 raise InputError(f"is nested deeper than the limit of {MAX_DEPTH}")
         return yaml.load(text, _Loader)
     except yaml.MarkedYAMLError as error:
-        line = error.problem_mark.line + 1 if error.problem_mark else "?"
-        raise InputError(f"line {line}: not plain YAML: {error.problem}") from None
+        line = error.problem_mark.line if error.problem_mark else 0
+        shown = [*text.split("\n"), ""][line]  # its repr reveals tabs and odd spaces
+        raise InputError(
+            f"line {line + 1}: not plain YAML: {error.problem}: {shown!r:.60}"
+        ) from None
     except (yaml.YAMLError, ValueError, KeyError, RecursionError) as error:
         if isinstance(error, InputError):
             raise
