@@ -35,5 +35,6 @@ def command(
     console.check_outputs(out, plot)
     motion, driver = Motion(dynamics, dt), find_driver(controller, budget)
     scenario = load(source, robots, **settings)
+    driver.check(scenario, motion)
     console.note_robot_types(scenario, dynamics)
     return console.report(driver.drive(scenario, motion, seed), out, plot, as_json)

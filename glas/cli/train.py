@@ -10,9 +10,7 @@ from glas.cli import console, options
 from glas.errors import InputError
 from glas.files import check_writable
 
-HELD_OUT = (
-    200  # scenarios for the table; half as many others steer training. --quick takes a fifth.
-)
+HELD_OUT = 200  # scenarios for the table; a third as many others steer training
 ORIGINAL_STEPS = 20_000
 
 
@@ -84,13 +82,14 @@ def _train(
     held_out: int,
 ) -> None:
     from glas.evaluation.holdout import Holdout, plot_learning
+    from glas.learning.reinforcement import CROWDING
     from glas.learning.stage import Setting
     from glas.learning.training import train
     from glas.onboard.policy import SHIPPED, load_policy
 
     before = load_policy(SHIPPED if start == "glas" else start) if start else None
     holdout, logs = Holdout(recipe.curriculum(), range(held_out)), {}
-    validation = Holdout(recipe.curriculum(), range(-held_out // 2, 0))
+    validation = Holdout(recipe.curriculum(CROWDING), range(-held_out // 3, 0))
     table = {"before" if before else "before (guide)": holdout.judge(before)}
     with console.progress() as show:
         setting = Setting(recipe, *place, show)

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from glas.errors import InputError, suggest
+from glas.errors import InputError, blaming, suggest
 from glas.onboard.policy import Policy, load_policy
 from glas.sim.motion import Dynamics, Motion
 from glas.sim.run import Run
@@ -22,6 +22,14 @@ class Driver:
 
     name: str
     drive: Callable[[Scenario, Motion, int], Run]  # takes the seed last
+    planar: bool = False  # it cannot fly in 3-D
+
+    def check(self, scenario: Scenario, motion: Motion) -> None:
+        """Refuse now what `drive` would refuse later."""
+        with blaming(scenario.name):
+            motion.parameters(scenario)
+            if self.planar and scenario.dimensions != 2:
+                raise InputError(f"{self.name} is planar; choose another controller for 3-D")
 
 
 def find_driver(controller: str | Path | Policy, budget: float | None = None) -> Driver:
@@ -37,11 +45,11 @@ def find_driver(controller: str | Path | Policy, budget: float | None = None) ->
             from glas.evaluation import orca
 
             orca.check_installed()
-            return Driver(name, functools.partial(orca.run_orca, guided=name != "orca"))
+            return Driver(name, functools.partial(orca.run_orca, guided=name != "orca"), True)
         case "original":
             from glas.evaluation.original import run_original
 
-            return Driver(name, run_original)
+            return Driver(name, run_original, True)
     if Path(controller).suffix or Path(controller).exists():
         return _onboard(Path(controller).stem, load_policy(controller))
     raise InputError(
@@ -65,7 +73,9 @@ def simulate(
         dt: Seconds between ticks.
         seed: Draws the ranks that break ties in right of way.
     """
-    return find_driver(controller).drive(scenario, Motion(dynamics, dt), seed)
+    driver, motion = find_driver(controller), Motion(dynamics, dt)
+    driver.check(scenario, motion)
+    return driver.drive(scenario, motion, seed)
 
 
 def _onboard(name: str, policy: Policy | None) -> Driver:

@@ -29,8 +29,6 @@ def run_orca(scenario: Scenario, motion: Motion, seed: int, guided: bool) -> Run
 
     ORCA commands velocities with no regard to acceleration, so it always flies single integrators.
     """
-    if scenario.dimensions != 2:
-        raise InputError(f"{scenario.name}: RVO2 is planar; choose another controller for 3-D")
     motion, rng = Motion("single", motion.dt), np.random.default_rng(seed)
     speed, robots = scenario.settings.max_speed, range(scenario.robot_count)
     guides = Swarm(scenario, motion, None).fleet

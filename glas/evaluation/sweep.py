@@ -2,6 +2,7 @@
 
 import csv
 import io
+import itertools
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
@@ -32,12 +33,14 @@ def sweep(
     runs: Path | None = None,
 ) -> Iterator[dict[str, Any]]:
     """Yield a row for each controller on each scenario, saving each run under `runs` if given."""
-    for driver in drivers:
-        for stem, scenario in scenarios.items():
-            run = driver.drive(scenario, motion, seed)
-            if runs:
-                run.save(runs / driver.name / f"{stem}.npz")
-            yield score(run).figures() | {"scenario": stem}
+    cases = list(itertools.product(drivers, scenarios))
+    for driver, stem in cases:
+        driver.check(scenarios[stem], motion)
+    for driver, stem in cases:
+        run = driver.drive(scenarios[stem], motion, seed)
+        if runs:
+            run.save(runs / driver.name / f"{stem}.npz")
+        yield score(run).figures() | {"scenario": stem}
 
 
 def write_results(path: Path, rows: list[dict[str, Any]]) -> None:

@@ -17,6 +17,7 @@ from glas.world.scenario import Scenario, spatial
 STRIDES = (0.8, 1.5)  # radii: the least and the most that a piece should cover at top speed
 HEADROOM = 0.999  # of each limit, so that rounding never breaks it
 MAX_PIECES = 20_000
+MAX_ROBOTS = 5000
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,6 +55,8 @@ def pose(
 ) -> Problem:
     """Return the problem of reaching the goals from a state (N, D); by default, from the starts."""
     settings, parameters = scenario.settings, motion.parameters(scenario)
+    if scenario.robot_count > MAX_ROBOTS:
+        raise InputError(f"{scenario.name}: the planners take up to {MAX_ROBOTS} robots; use fewer")
     position = _checked("position", scenario.starts if position is None else position, scenario)
     velocity = _checked("velocity", 0 * scenario.starts if velocity is None else velocity, scenario)
     velocity *= parameters.inertial

@@ -39,8 +39,8 @@ class ReinforcementRecipe(Section):
     learning_rate: Positive = 2e-4
     noise: Positive = 0.2  # of exploration, in top speeds
     prior_weight: Weight = 1.0  # lambda in u = (u_learned + lambda u_prior) / (1 + lambda)
-    eikonal_weight: Weight = 0.0
-    pessimistic: bool = False  # TD3's fix: bootstrap from the worse of the two critics
+    eikonal_weight: Weight = 0.0  # it made policies slower
+    pessimistic: bool = True  # TD3's fix: bootstrap from the worse of the two critics
     residual_weight: Weight = 1.0  # Q-Prop's correction for the critic's errors; 0 is plain DDPG
     keep_best: bool = True  # end with the best policy assessed, which may be the one it began with
     sociability: Weight = 0.7  # how much nearby robots' mean delay counts, against one's own

@@ -5,8 +5,8 @@ It is control-regularized as in Cheng et al. 2019. Robots fly
     u = (u_learned + lambda u_prior) / (1 + lambda)
 
 where the prior is the policy that the stage began with, and at the end one network is fitted to
-that blend. From TD3 it takes twin critics and delayed actor updates. The critic's targets are
-TD(lambda) returns, fixed when an episode is flown, which does the job of target networks.
+that blend. From TD3 it takes pessimistic twin critics and delayed actor updates. The critic's
+targets are TD(lambda) returns, fixed when an episode is flown, in place of target networks.
 
 One robot's action moves its return very little, so the critic's slope is biased enough to lead the
 actor astray. As in Q-Prop (Gu et al. 2017), a likelihood-ratio term on the critic's residual
@@ -80,12 +80,8 @@ class Reinforcement(Stage):
             descend(self._critic_optimizer, loss, CRITIC_RATE, 0.8 * progress)
             if acting:
                 loss = self._actor_loss(code.detach(), batch, errors.detach().mean(dim=1), means)
-                descend(
-                    self.optimizer,
-                    (weights * loss).mean(),
-                    options.learning_rate,
-                    (progress - wait) / (1 - wait),
-                )
+                progress = (progress - wait) / (1 - wait)
+                descend(self.optimizer, (weights * loss).mean(), options.learning_rate, progress)
         if index + 1 == self.rounds and self._prior_share:
             self._fold(rng)
         return float(np.mean(losses))

@@ -12,7 +12,7 @@ from glas.portable import Record, Vec, portable, record
 from glas.portable.vector import dot, norm, unit
 from glas.world.course import Course, wall_count, wall_distance, wall_normal
 from glas.world.geometry import extent_along, segment_to_segment, segment_to_shape
-from glas.world.grid import cell_near
+from glas.world.grid import cell_at
 
 CUSHION = 0.01  # radii by which the projection stays short of each constraint
 EXACT = 0.0001  # radii; a plane that separates within this of the true distance is the best one
@@ -106,7 +106,7 @@ def avoid_world(
         separation = wall_distance(course, wall, position) - max(lead, 0.0)
         add_plane(parameters, constraints, normal, max(separation - needed, 0.0) + max(-lead, 0.0))
     grid = course.shape_grid
-    cell = cell_near(grid, position, 0, 0)
+    cell = cell_at(grid, position)
     for entry in range(grid.first[cell], grid.first[cell + 1]):
         shape = course.shapes[grid.items[entry]]
         shortest = segment_to_shape(shape, position, span)

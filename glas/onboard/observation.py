@@ -14,7 +14,7 @@ from glas.portable import Array, Record, Vec, portable, record
 from glas.portable.vector import clamp, dot, norm, shortened, unit
 from glas.world.course import Course, wall_count, wall_distance, wall_normal
 from glas.world.geometry import offset_to_shape
-from glas.world.grid import cell_near
+from glas.world.grid import cell_at
 
 OWN_FEATURES = 12
 NEIGHBOR_FEATURES = 17
@@ -108,7 +108,7 @@ def observe_world(
         distance = wall_distance(course, wall, position) / parameters.radius
         sight_obstacle(observation, wall_normal(wall), distance)
     grid = course.shape_grid
-    cell = cell_near(grid, position, 0, 0)
+    cell = cell_at(grid, position)
     for entry in range(grid.first[cell], grid.first[cell + 1]):
         shape = course.shapes[grid.items[entry]]
         offset = offset_to_shape(shape, shape.center - position)

@@ -9,7 +9,7 @@ from glas.onboard.parameters import Parameters
 from glas.onboard.tick import Robot
 from glas.portable import Array, Record, allocate, kernel, record
 from glas.portable.vector import set_row
-from glas.world.grid import Grid, cell_near, fill_grid, new_grid
+from glas.world.grid import BLOCK, Grid, cell_around, fill_grid, new_grid
 
 
 @record
@@ -40,13 +40,12 @@ def listen(radio: Radio, parameters: Parameters, index: int) -> Inbox:
     """Return the messages that one robot hears."""
     grid, inbox, own = radio.grid, radio.inbox, radio.sent[index]
     count = 0
-    for along in range(-1, 2):
-        for across in range(-1, 2):
-            cell = cell_near(grid, own.position, across, along)
-            for entry in range(grid.first[cell], grid.first[cell + 1]):
-                other = radio.sent[grid.items[entry]]
-                if is_heard(parameters, own, other):
-                    inbox.messages[count] = other
-                    count += 1
+    for which in range(BLOCK):
+        cell = cell_around(grid, own.position, which)
+        for entry in range(grid.first[cell], grid.first[cell + 1]):
+            other = radio.sent[grid.items[entry]]
+            if is_heard(parameters, own, other):
+                inbox.messages[count] = other
+                count += 1
     inbox.count = count
     return inbox

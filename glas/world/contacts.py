@@ -13,7 +13,7 @@ from glas.portable import Vec, kernel
 from glas.portable.vector import get_row
 from glas.world.course import Course
 from glas.world.geometry import Shape
-from glas.world.grid import Grid, cell_near, fill_grid, new_grid
+from glas.world.grid import BLOCK, Grid, cell_around, cell_at, fill_grid, new_grid
 
 FORGIVEN = 5e-4  # radii of overlap put down to rounding
 UNTOUCHED, WALL, FIRST_OBSTACLE = -1, -2, -3  # obstacle k is FIRST_OBSTACLE - k; robots count up
@@ -73,7 +73,7 @@ def _world_contact(course: Course, here: np.ndarray, there: np.ndarray, robot: i
         if not room >= radius:
             return WALL
         room = course.reach
-        cell = cell_near(grid, Vec(px, py, pz), 0, 0)
+        cell = cell_at(grid, Vec(px, py, pz))
         for entry in range(grid.first[cell], grid.first[cell + 1]):
             room = min(room, _distance(course.shapes[grid.items[entry]], px, py, pz))
             if room < radius:
@@ -122,8 +122,8 @@ def _sweep(
             if partners[robot] != UNTOUCHED:
                 continue
             partners[robot], steps[robot] = _world_contact(course, here, there, robot), step
-            for block in range(9):
-                cell = cell_near(grid, get_row(here, robot), block % 3 - 1, block // 3 - 1)
+            for which in range(BLOCK):
+                cell = cell_around(grid, get_row(here, robot), which)
                 for entry in range(grid.first[cell], grid.first[cell + 1]):
                     other = grid.items[entry]
                     if (

@@ -5,7 +5,7 @@ import numpy as np
 from glas.portable import Array, Record, Vec, kernel, portable, record
 from glas.portable.vector import clamp, dot, get_row, norm, unit
 from glas.world.geometry import Shape, offset_to_shape, ray_to_shape
-from glas.world.grid import Grid, cell_near
+from glas.world.grid import Grid, cell_at
 
 # In robot radii, from a robot's center. Both lie just outside the barrier's margin.
 SIGHT_CLEARANCE = 1.05  # what a route keeps from obstacles
@@ -51,7 +51,7 @@ def free_length(
     while travelled < length:
         piece = min(stride, length - travelled)
         origin = start + direction * travelled
-        cell = cell_near(grid, origin + direction * (0.5 * piece), 0, 0)
+        cell = cell_at(grid, origin + direction * (0.5 * piece))
         free = piece
         for entry in range(grid.first[cell], grid.first[cell + 1]):
             free = ray_to_shape(
@@ -88,7 +88,7 @@ def nudged_clear(course: Course, point: Vec) -> Vec:
     """Return a point moved off any obstacle that it hugs, so that routes can start or end there."""
     grid = course.shape_grid
     clearance = CORNER_CLEARANCE * course.radius
-    cell = cell_near(grid, point, 0, 0)
+    cell = cell_at(grid, point)
     for _sweep in range(4):  # in a corner, leaving one face may approach another
         point = within_walls(course, point, clearance)
         moved = False
@@ -142,7 +142,7 @@ def nearest_fixed(course: Course, point: Vec) -> Vec:
         if wall_distance(course, wall, point) < norm(nearest):
             nearest = wall_normal(wall) * max(wall_distance(course, wall, point), 0.0)
     grid = course.shape_grid
-    cell = cell_near(grid, point, 0, 0)
+    cell = cell_at(grid, point)
     for entry in range(grid.first[cell], grid.first[cell + 1]):
         shape = course.shapes[grid.items[entry]]
         offset = offset_to_shape(shape, shape.center - point)

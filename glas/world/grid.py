@@ -7,7 +7,8 @@ import numpy as np
 from glas.portable import Array, Record, Vec, allocate, kernel, portable, record
 from glas.portable.vector import get_row
 
-MIN_SIDE = 4  # cells; with fewer, a 3 x 3 block would wrap round onto itself
+BLOCK = 9  # cells: 3 x 3
+MIN_SIDE = 4  # cells; with fewer, a block would wrap round onto itself
 
 
 @record
@@ -32,9 +33,16 @@ def grid_cell(grid: Grid, column: int, row: int) -> int:
 
 
 @portable
-def cell_near(grid: Grid, point: Vec, across: int, along: int) -> int:
-    """Return the cell so many columns and rows from the one that holds a point."""
-    return grid_cell(grid, grid_line(grid, point.x) + across, grid_line(grid, point.y) + along)
+def cell_at(grid: Grid, point: Vec) -> int:
+    return grid_cell(grid, grid_line(grid, point.x), grid_line(grid, point.y))
+
+
+@portable
+def cell_around(grid: Grid, point: Vec, which: int) -> int:
+    """Return one of the BLOCK cells that hold everything within a cell's width of a point."""
+    row = 0 if which < 3 else 1 if which < 6 else 2
+    column = grid_line(grid, point.x) + which - 3 * row - 1
+    return grid_cell(grid, column, grid_line(grid, point.y) + row - 1)
 
 
 @kernel

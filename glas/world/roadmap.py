@@ -8,7 +8,7 @@ from glas.portable import allocate, as_vec, kernel, pack, view
 from glas.world.corners import Rails, rails_round
 from glas.world.course import CORNER_CLEARANCE, SIGHT_CLEARANCE, Corner, Course, in_sight, room_at
 from glas.world.geometry import Shape
-from glas.world.grid import cell_near, grid_of_boxes
+from glas.world.grid import BLOCK, cell_around, grid_of_boxes
 from glas.world.route import may_link
 
 FULLY_LINKED = 2000  # corners; with more, links are kept short so that their cost stays linear
@@ -107,8 +107,8 @@ def _find_links(course: Course, pairs: np.ndarray) -> int:
     grid, count = course.corner_grid, 0
     for index in range(course.corner_count):
         here = course.corners[index]
-        for block in range(9):
-            cell = cell_near(grid, here.position, block % 3 - 1, block // 3 - 1)
+        for which in range(BLOCK):
+            cell = cell_around(grid, here.position, which)
             for entry in range(grid.first[cell], grid.first[cell + 1]):
                 there = course.corners[grid.items[entry]]
                 if (

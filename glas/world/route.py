@@ -8,7 +8,7 @@ from glas.portable import Array, Record, Vec, allocate, kernel, portable, record
 from glas.portable.heap import Heap, heap_lower, heap_pop, heap_push, new_heap
 from glas.portable.vector import dot, get_row, norm
 from glas.world.course import Corner, Course, in_sight, nudged_clear
-from glas.world.grid import cell_near
+from glas.world.grid import BLOCK, cell_around
 
 MAX_WAYPOINTS = 32
 MAX_SLANT = (
@@ -76,16 +76,13 @@ def begin_search(course: Course, search: Search, start: Vec, goal: Vec) -> None:
     search.number += 1
     search.frontier.count = 0
     grid = course.corner_grid
-    for along in range(-1, 2):
-        for across in range(-1, 2):
-            cell = cell_near(grid, start, across, along)
-            for entry in range(grid.first[cell], grid.first[cell + 1]):
-                index = grid.items[entry]
-                point = course.corners[index].position
-                if may_link(course, course.corners[index], start) and in_sight(
-                    course, start, point
-                ):
-                    reach_corner(search, index, -1, norm(point - start), norm(goal - point))
+    for which in range(BLOCK):
+        cell = cell_around(grid, start, which)
+        for entry in range(grid.first[cell], grid.first[cell + 1]):
+            index = grid.items[entry]
+            point = course.corners[index].position
+            if may_link(course, course.corners[index], start) and in_sight(course, start, point):
+                reach_corner(search, index, -1, norm(point - start), norm(goal - point))
 
 
 @portable

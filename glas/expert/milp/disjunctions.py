@@ -21,7 +21,7 @@ from glas.expert.spline import Piece, set_piece
 from glas.portable import Vec, kernel
 from glas.portable.vector import dot, get_row, nearest_on_segment, norm, set_row, unit
 from glas.world.geometry import extent_along, offset_to_shape, segment_to_shape
-from glas.world.grid import cell_near
+from glas.world.grid import cell_at
 
 ROUNDING = 1e-4  # radii by which faces give way: the search works in float32
 _TURNS = np.arange(8) * math.pi / 4
@@ -99,7 +99,7 @@ def _near_shapes(
     for robot in group:
         for piece in range(len(points) - 2):
             middle = get_row(points[piece + 1], robot)
-            cell = cell_near(grid, middle, 0, 0)
+            cell = cell_at(grid, middle)
             for entry in range(grid.first[cell], grid.first[cell + 1]):
                 shape = course.shapes[grid.items[entry]]
                 distance = norm(offset_to_shape(shape, shape.center - middle))

@@ -11,8 +11,6 @@ import numpy as np
 
 from glas.expert.search.field import (
     DIRECT,
-    Field,
-    Slot,
     advance_along,
     best_corner,
     corner_beyond,
@@ -21,98 +19,23 @@ from glas.expert.search.field import (
 )
 from glas.expert.search.schedule import (
     Schedule,
-    Surroundings,
     clears_robot,
+    flattened,
     gather_robots,
     gather_world,
     is_clear,
-    new_surroundings,
 )
+from glas.expert.search.searcher import MAX_STATES, OUTSIDE, TABLE_SIZE, Query, Searcher, State
 from glas.expert.spline import Piece, set_piece
 from glas.onboard.frame import Frame, align_frame
-from glas.portable import Array, Record, Vec, allocate, kernel, pack, portable, record
-from glas.portable.heap import Heap, heap_pop, heap_push, new_heap
+from glas.portable import Vec, kernel, portable
+from glas.portable.heap import heap_pop, heap_push
 from glas.portable.vector import get_row, nearest_on_segment, norm, set_row, shortened
 
-MAX_STATES = 2**20
-TABLE_SIZE = 2**18
 CELL = 0.65  # of a full-speed move
-FAN = [(1.0, angle) for angle in (12, 28, 50, 80, 125)] + [(0.5, 60)]  # speed share, degrees
-STRAIGHT = [(0.0, 0.0, 0.0), (0.5, 0.0, 0.0), (-1.0, 0.0, 0.0)]
+STILL = 0.0002  # likewise; anything shorter is rounding
+DODGE = 0.8  # of the goal tolerance: how far a robot can get out of the way and still be home
 NOT_FOUND = -1
-OUTSIDE = -1.0
-
-
-@record
-class State(Record):
-    point: Vec  # control point `piece` + 1
-    move: Vec  # from the control point before
-    piece: int  # the next to be chosen
-    parent: int
-    corner: int  # that its route to the target first turns at
-    entry: float  # when it last entered the goal [s], or OUTSIDE
-    remaining: float  # to the target, if alone [s]
-    slot: int  # in the table of cells
-
-
-@record
-class Query(Record):
-    """One search's aim and effort."""
-
-    field: Field
-    salt: int  # tells this field's cached corners from those of others
-    tolerance: float  # radius of the goal [m]
-    rest_until: int  # a piece; the search ends at rest on the target, no sooner than this
-    for_good: bool  # the target must also stay free ever after
-    stride: float  # the longest move to aim for [m]
-    cost_limit: float  # [s]
-    greed: float  # how much the search favors depth over cost
-    beam: int  # most expansions at any one time
-
-
-@record
-class Searcher(Record):
-    """The memory of a search, reused from one to the next."""
-
-    number: int  # of searches so far
-    expansions: int  # over all of them
-    move_count: int
-    moves: Array[Vec]  # forward, left and up, in full-speed moves
-    count: int
-    states: Array[State]
-    frontier: Heap
-    cells: Array[Slot]  # the best priority of each cell and time
-    corners: Array[Slot]  # the best corner of each cell and field
-    widths: Array[int]  # expansions by piece
-    around: Surroundings
-    floor: float  # no arrival can be sooner than this [s]
-    cost: float  # of the path found [s]
-    farthest: int  # the expanded state that got farthest
-
-
-def new_searcher(schedule: Schedule) -> Searcher:
-    rolls = np.arange(2 if schedule.course.planar else 4) * (
-        np.pi if schedule.course.planar else np.pi / 2
-    )
-    moves = STRAIGHT + [
-        (
-            share * math.cos(turn),
-            share * math.sin(turn) * round(math.cos(roll)),
-            share * math.sin(turn) * round(math.sin(roll)),
-        )
-        for share, turn in ((share, math.radians(angle)) for share, angle in FAN)
-        for roll in rolls
-    ]
-    return Searcher(
-        move_count=len(moves),
-        moves=pack(Vec, moves),
-        states=allocate(State, MAX_STATES),
-        frontier=new_heap(MAX_STATES),
-        cells=allocate(Slot, TABLE_SIZE),
-        corners=allocate(Slot, TABLE_SIZE),
-        widths=allocate(int, schedule.horizon + 1),
-        around=new_surroundings(schedule),
-    )
 
 
 @portable
@@ -128,11 +51,8 @@ def _watch_target(schedule: Schedule, searcher: Searcher, query: Query) -> None:
             other = around.pieces[index]
             if not clears_robot(schedule, resting, other):
                 query.rest_until = max(query.rest_until, piece + 1)
-                center = Vec(target.x, target.y, target.z * schedule.squash)
-                if (
-                    norm(nearest_on_segment(other.start - center, other.chord))
-                    < schedule.spacing - 0.8 * query.tolerance
-                ):
+                miss = nearest_on_segment(other.start - flattened(schedule, target), other.chord)
+                if norm(miss) < schedule.spacing - DODGE * query.tolerance:
                     searcher.floor = float(piece + 1) * schedule.step
 
 
@@ -149,9 +69,8 @@ def _corner_for(schedule: Schedule, searcher: Searcher, query: Query, state: Sta
 @kernel
 def _state_code(schedule: Schedule, searcher: Searcher, query: Query, state: State) -> int:
     still = max(schedule.makespan, query.rest_until) + 1  # from then on, waiting changes nothing
-    code = (searcher.number << 44) + (
-        (min(state.piece, still) if state.entry < 0 else state.piece) << 24
-    )
+    moment = min(state.piece, still) if state.entry == OUTSIDE else state.piece
+    code = (searcher.number << 44) + (moment << 24)
     if schedule.change * schedule.step < 0.95 * query.stride:  # too sluggish to stop in one piece
         code = hash_cell(code, state.move, CELL * schedule.change * schedule.step)
     return hash_cell(code, state.point, CELL * query.stride)
@@ -167,7 +86,7 @@ def _try_move(
     target = query.field.target
     state.move = origin.move + shortened(move - origin.move, schedule.change * schedule.step)
     state.point = origin.point + state.move
-    if norm(state.point - target) < 0.0002 * schedule.speed * schedule.step:
+    if norm(state.point - target) < STILL * schedule.speed * schedule.step:
         state.point = target
     state.piece = origin.piece + 1
     state.parent = parent
@@ -190,10 +109,8 @@ def _try_move(
     code = _state_code(schedule, searcher, query, state)
     state.slot = (code >> 32) & (TABLE_SIZE - 1)
     slot = searcher.cells[state.slot]
-    if (
-        slot.tag == code & 0x7FFFFFFF
-        and slot.value <= priority + 0.001 * query.greed * schedule.step
-    ):
+    no_better = slot.value <= priority + 0.001 * query.greed * schedule.step
+    if slot.tag == code & 0x7FFFFFFF and no_better:
         return
     piece = Piece()
     set_piece(piece, schedule.lag, origin.point - origin.move, origin.point, state.point)
@@ -257,21 +174,14 @@ def _search(schedule: Schedule, searcher: Searcher, query: Query) -> int:
     while searcher.frontier.count > 0 and searcher.count + searcher.move_count + 2 < MAX_STATES:
         index = heap_pop(searcher.frontier)
         state = searcher.states[index]
-        at_rest = norm(state.move) < 0.0002 * schedule.speed * schedule.step
-        if (
-            index > 0
-            and at_rest
-            and norm(state.point - query.field.target) == 0.0
-            and state.piece >= query.rest_until
-        ):
+        at_rest = norm(state.move) < STILL * schedule.speed * schedule.step
+        on_target = norm(state.point - query.field.target) == 0.0
+        if index > 0 and at_rest and on_target and state.piece >= query.rest_until:
             searcher.cost = state.entry
             return index
         superseded = searcher.cells[state.slot].value < searcher.frontier.keys[index] and index > 0
-        if (
-            not superseded
-            and state.piece < schedule.horizon
-            and searcher.widths[state.piece] < query.beam
-        ):
+        room = state.piece < schedule.horizon and searcher.widths[state.piece] < query.beam
+        if room and not superseded:
             searcher.widths[state.piece] += 1
             searcher.expansions += 1
             if _is_farther(schedule, state, searcher.states[searcher.farthest]):

@@ -6,9 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from glas.expert.problem import Problem
-from glas.expert.search.astar import Query, extend_path, new_searcher
+from glas.expert.search.astar import extend_path
 from glas.expert.search.field import new_field
 from glas.expert.search.schedule import find_blockers, gather_robots, new_schedule, reserve
+from glas.expert.search.searcher import Query, new_searcher
 from glas.expert.search.smoothing import relax_path
 from glas.world.route import new_search
 

@@ -7,7 +7,7 @@ import numpy as np
 from glas.portable import Array, Record, Vec, allocate, kernel, portable, record
 from glas.portable.vector import norm, shortened
 from glas.world.course import Course, in_sight, nudged_clear
-from glas.world.grid import cell_near
+from glas.world.grid import BLOCK, cell_around
 from glas.world.route import Search, Visit, begin_search, may_link, settle_next
 
 DIRECT = -1  # in place of a corner: straight to the target
@@ -75,21 +75,20 @@ def best_corner(course: Course, field: Field, point: Vec, hint: int) -> int:
     if hint != DIRECT and in_sight(course, point, course.corners[hint].position):
         shortest = length_via(course, field, hint, point)
     grid = course.corner_grid
-    for along in range(-1, 2):
-        for across in range(-1, 2):
-            cell = cell_near(grid, point, across, along)
-            for entry in range(grid.first[cell], grid.first[cell + 1]):
-                index = grid.items[entry]
-                corner = course.corners[index]
-                if field.visits[index].settled and field.visits[index].cost < shortest:
-                    length = length_via(course, field, index, point)
-                    if (
-                        length < shortest
-                        and may_link(course, corner, point)
-                        and in_sight(course, point, corner.position)
-                    ):
-                        best = index
-                        shortest = length
+    for which in range(BLOCK):
+        cell = cell_around(grid, point, which)
+        for entry in range(grid.first[cell], grid.first[cell + 1]):
+            index = grid.items[entry]
+            corner = course.corners[index]
+            if field.visits[index].settled and field.visits[index].cost < shortest:
+                length = length_via(course, field, index, point)
+                if (
+                    length < shortest
+                    and may_link(course, corner, point)
+                    and in_sight(course, point, corner.position)
+                ):
+                    best = index
+                    shortest = length
     return best
 
 

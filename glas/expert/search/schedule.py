@@ -10,7 +10,7 @@ from glas.portable import Array, Record, Vec, allocate, kernel, portable, record
 from glas.portable.vector import dot, get_row, norm, unit
 from glas.world.course import Course, wall_count, wall_distance, wall_normal
 from glas.world.geometry import extent_along, offset_to_shape, segment_to_shape
-from glas.world.grid import Grid, cell_near, grid_cell, grid_line, new_grid
+from glas.world.grid import Grid, cell_at, grid_cell, grid_line, new_grid
 
 PARKED = 0  # the layer of robots that rest for good; piece k is layer k + 1
 
@@ -98,7 +98,7 @@ def head_of(schedule: Schedule, layer: int, robot: int) -> int:
     point = control_point(
         schedule, robot, schedule.lengths[robot] + 1 if layer == PARKED else layer
     )
-    return layer * schedule.grid.side * schedule.grid.side + cell_near(schedule.grid, point, 0, 0)
+    return layer * schedule.grid.side * schedule.grid.side + cell_at(schedule.grid, point)
 
 
 @kernel
@@ -173,7 +173,7 @@ def gather_world(schedule: Schedule, center: Vec, around: Surroundings) -> None:
     for wall in range(wall_count(course)):
         around.walled = around.walled or wall_distance(course, wall, center) < reach
     around.shape_count = 0
-    cell = cell_near(grid, center, 0, 0)
+    cell = cell_at(grid, center)
     for entry in range(grid.first[cell], grid.first[cell + 1]):
         shape = course.shapes[grid.items[entry]]
         if norm(offset_to_shape(shape, shape.center - center)) < reach:

@@ -79,10 +79,8 @@ def watch_for_passage(
         passage.entry = passage.first_seen
         passage.first_seen = -1.0
         passage.probe = 0
-    if (
-        abs(passage.left_at - 0.4 * EXIT_LENGTH * parameters.radius - guide.to_go)
-        > 0.6 * EXIT_LENGTH * parameters.radius
-    ):
+    past = (passage.left_at - guide.to_go) / parameters.radius
+    if past > EXIT_LENGTH or past < -0.2 * EXIT_LENGTH:  # through, or pushed back out
         passage.left_at = -1.0
 
 

@@ -1,0 +1,80 @@
+"""What a single-robot search is asked, the moves that it may make, and its memory."""
+
+import math
+
+from glas.expert.search.field import Field, Slot
+from glas.expert.search.schedule import Schedule, Surroundings, new_surroundings
+from glas.portable import Array, Record, Vec, allocate, pack, record
+from glas.portable.heap import Heap, new_heap
+
+MAX_STATES = 2**20
+TABLE_SIZE = 2**18
+OUTSIDE = -1.0
+STRAIGHT = [(0.0, 0.0, 0.0), (0.5, 0.0, 0.0), (-1.0, 0.0, 0.0)]
+FAN = [(1.0, angle) for angle in (12, 28, 50, 80, 125)] + [(0.5, 60)]  # speed share, degrees
+SIDES = [(1, 0), (0, 1), (-1, 0), (0, -1)]  # left and up
+
+
+@record
+class State(Record):
+    point: Vec  # control point `piece` + 1
+    move: Vec  # from the control point before
+    piece: int  # the next to be chosen
+    parent: int
+    corner: int  # that its route to the target first turns at
+    entry: float  # when it last entered the goal [s], or OUTSIDE
+    remaining: float  # to the target, if alone [s]
+    slot: int  # in the table of cells
+
+
+@record
+class Query(Record):
+    """One search's aim and effort."""
+
+    field: Field
+    salt: int  # tells this field's cached corners from those of others
+    tolerance: float  # radius of the goal [m]
+    rest_until: int  # a piece; the search ends at rest on the target, no sooner than this
+    for_good: bool  # the target must also stay free ever after
+    stride: float  # the longest move to aim for [m]
+    cost_limit: float  # [s]
+    greed: float  # how much the search favors depth over cost
+    beam: int  # most expansions at any one time
+
+
+@record
+class Searcher(Record):
+    """The memory of a search, reused from one to the next."""
+
+    number: int  # of searches so far
+    expansions: int  # over all of them
+    move_count: int
+    moves: Array[Vec]  # forward, left and up, in full-speed moves
+    count: int
+    states: Array[State]
+    frontier: Heap
+    cells: Array[Slot]  # the best priority of each cell and time
+    corners: Array[Slot]  # the best corner of each cell and field
+    widths: Array[int]  # expansions by piece
+    around: Surroundings
+    floor: float  # no arrival can be sooner than this [s]
+    cost: float  # of the path found [s]
+    farthest: int  # the expanded state that got farthest
+
+
+def new_searcher(schedule: Schedule) -> Searcher:
+    moves = list(STRAIGHT)
+    for share, angle in FAN:
+        forward, aside = (share * part(math.radians(angle)) for part in (math.cos, math.sin))
+        sides = SIDES[::2] if schedule.course.planar else SIDES
+        moves += [(forward, aside * left, aside * up) for left, up in sides]
+    return Searcher(
+        move_count=len(moves),
+        moves=pack(Vec, moves),
+        states=allocate(State, MAX_STATES),
+        frontier=new_heap(MAX_STATES),
+        cells=allocate(Slot, TABLE_SIZE),
+        corners=allocate(Slot, TABLE_SIZE),
+        widths=allocate(int, schedule.horizon + 1),
+        around=new_surroundings(schedule),
+    )
