@@ -65,6 +65,13 @@ def test_robots_may_start_and_end_touching():
     assert glas.score(run).solved
 
 
+def test_limits_hold_far_from_the_origin():
+    ends = 1480 + np.array([(1, 1), (4, 2.0)])
+    settings = glas.Settings(max_acceleration=0.05)
+    scenario = glas.Scenario(np.full(2, 1480), np.full(2, 1485), (), ends, ends[::-1], settings)
+    assert glas.score(glas.plan(scenario, effort=1).run).solved
+
+
 def test_effort_is_repeatable_and_improves_the_plan():
     scenario = glas.load("forest")
     first, better, again = (glas.plan(scenario, effort=effort).run for effort in (0, 60, 60))

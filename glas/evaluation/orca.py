@@ -18,8 +18,8 @@ from glas.world.scenario import Scenario, spatial
 
 NEIGHBORS = 10
 ROBOT_HORIZON = 3.3  # beats
-OBSTACLE_HORIZON = 1.0  # beats
-NOISE = 0.1  # top speeds, added to each preferred velocity to break symmetry
+OBSTACLE_HORIZON = 3.3  # beats
+NOISE = 0.5  # of the speed that a robot is falling short by, to break symmetry
 PADDING = 1.04  # of the radius; ORCA lets robots overlap slightly when it is pressed
 CIRCLE_SIDES = 16
 
@@ -40,7 +40,8 @@ def run_orca(scenario: Scenario, motion: Motion, seed: int, guided: bool) -> Run
             _follow_guides(guides, spatial(position), wanted)
         lengths = np.linalg.norm(wanted, axis=1, keepdims=True)
         wanted = wanted[:, :2] * speed / np.maximum(lengths, speed)
-        wanted += rng.normal(0, NOISE, wanted.shape) * np.minimum(lengths, speed)
+        shortfall = np.minimum(lengths, speed) - np.linalg.norm(velocity, axis=1, keepdims=True)
+        wanted += rng.normal(0, NOISE, wanted.shape) * shortfall.clip(0)
         for robot, preferred in enumerate(wanted.tolist()):
             rvo.set_agent_pref_velocity(robot, preferred)
         rvo.do_step()

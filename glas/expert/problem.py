@@ -81,9 +81,23 @@ def pose(
     )
     rounding = FORGIVEN * settings.radius / 2
     margin = min(MARGIN * settings.radius, max(gap / 2 - rounding, -rounding))
-    limits = HEADROOM * settings.max_speed, HEADROOM * change
+    # The search works in float32, which far from the origin takes more than the usual headroom.
+    grain = 4 * float(np.spacing(np.float32(np.abs([scenario.low, scenario.high]).max()))) / step
+    limits = [min(HEADROOM * limit, limit - grain) for limit in (settings.max_speed, change)]
+    if limits[1] < change / 2:
+        raise InputError(f"{scenario.name}: is too far from the origin for so little acceleration")
     return Problem(
-        scenario, motion, position, velocity, goals, step, lag, *limits, parameters.downwash, margin
+        scenario,
+        motion,
+        position,
+        velocity,
+        goals,
+        step,
+        lag,
+        limits[0],
+        limits[1],
+        parameters.downwash,
+        margin,
     )
 
 

@@ -24,6 +24,7 @@ def train_original(
 ) -> None:
     """Write one file with a network for each kind of integrator."""
     torch.manual_seed(seed)
+    torch.set_num_threads(1)
     examples: list[tuple[np.ndarray, ...]] = []
     for done, shard in enumerate(shards, start=1):
         if sum(len(example[0]) for example in examples) < MAX_VIEWS:
