@@ -11,7 +11,7 @@ from glas.errors import InputError
 from glas.files import check_writable
 
 HELD_OUT = 200  # scenarios for the table; a third as many others steer training
-ORIGINAL_STEPS = 20_000
+ORIGINAL_STEPS = 10_000
 
 
 @options.with_settings

@@ -16,7 +16,8 @@ from glas.sim.run import Run, load_run
 BATCH = 512
 LEARNING_RATE = 3e-3
 HORIZON = 0.5  # in the paper's seconds, over which the expert's action is averaged
-MAX_VIEWS = 1_000_000
+KICK = 0.25  # in the paper's m/s
+MAX_VIEWS = 400_000
 
 
 def train_original(
@@ -33,21 +34,23 @@ def train_original(
     *view, velocity = (
         torch.from_numpy(np.concatenate(part)) for part in zip(*examples, strict=True)
     )
-    actions = {"single": velocity, "double": (velocity + view[0][:, 2:]) / HORIZON}
 
     weights: dict[str, np.ndarray] = {}
-    for dynamics, action in actions.items():
+    for dynamics in original.GAINS:
         network = _fresh_weights(dynamics)
         optimizer = torch.optim.Adam(network.values())
-        schedule = torch.optim.lr_scheduler.OneCycleLR(
-            optimizer, LEARNING_RATE, total_steps=steps + 1
-        )
+        schedule = torch.optim.lr_scheduler.OneCycleLR(optimizer, LEARNING_RATE, steps + 1)
         for step in range(1, steps + 1):
-            rows = torch.randint(len(action), (BATCH,))
-            error = (
-                original.act(network, dynamics, View(*(part[rows] for part in view))) - action[rows]
-            )
-            loss = (error**2).sum(dim=1).mean()
+            rows = torch.randint(len(velocity), (BATCH,))
+            seen, action = View(*(part[rows] for part in view)), velocity[rows]
+            if dynamics == "double":
+                # The expert seldom accelerates. Only from wrong velocities is there much to learn.
+                kick = KICK * torch.randn(BATCH, 2)
+                seen.goal[:, 2:] -= kick
+                seen.things[..., 2:] -= kick[:, None]
+                action = (action + seen.goal[:, 2:]) / HORIZON
+            error = original.act(network, dynamics, seen) - action
+            loss = ((error**2).sum(dim=1) + 0.01).sqrt().mean()  # as in our own imitation
             optimizer.zero_grad()
             loss.backward()
             torch.nn.utils.clip_grad_norm_(network.values(), 1.0)
