@@ -7,7 +7,7 @@ from glas.portable import Record, Vec, portable, record
 from glas.portable.vector import dot, nearest_on_segment, norm, unit
 
 LANE_LENGTH = 10.0  # radii
-LANE_WIDTH = 2.3  # radii from a lane's center line to the center of a robot that is clear of it
+LANE_WIDTH = 2.25  # radii from a lane's center line to the center of a robot that is clear of it
 
 
 @record

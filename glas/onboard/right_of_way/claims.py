@@ -25,9 +25,9 @@ from glas.portable.vector import dot, zero
 HOLDING_DISTANCE = 6.0  # radii before a passage at which a robot waits its turn
 AGREEMENT = 0.3  # cosine beyond which two robots go the same way, or opposite ways
 EXIT_CLAIM = 6.0  # radii of lane that a robot claims to leave a berth
-SHORT_CLAIM = 2.9  # radii of lane that a stalled robot claims at first
-LONG_STALL = 6.0  # beats after which it claims the whole lane
-POLICY_SHARE = 0.85  # of a stalled claimant's velocity; the rest is the guide's
+SHORT_CLAIM = 2.6  # radii of lane that a stalled robot claims at first
+LONG_STALL = 4.3  # beats after which it claims the whole lane
+POLICY_SHARE = 0.95  # of a stalled claimant's velocity; the rest is the guide's
 
 
 @portable

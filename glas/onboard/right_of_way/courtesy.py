@@ -7,9 +7,9 @@ from glas.onboard.parameters import Parameters, squashed
 from glas.portable import Vec, portable
 from glas.portable.vector import norm, shortened, unit, zero
 
-COURTESY_RANGE = 7.5  # radii to the robots that it makes room for
-COURTESY_WIDTH = 3.3  # radii from a lane's center line within which it leans
-COURTESY_GAIN = 1.45
+COURTESY_RANGE = 6.5  # radii to the robots that it makes room for
+COURTESY_WIDTH = 3.45  # radii from a lane's center line within which it leans
+COURTESY_GAIN = 1.75
 MAX_LEAN = 0.93  # of the goal tolerance
 
 

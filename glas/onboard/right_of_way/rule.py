@@ -30,18 +30,18 @@ from glas.world.course import Course
 
 VERGE = 0.25  # radii beyond a lane, where a robot waits for it to free
 IN_LINE = 0.7  # cosine beyond which a robot is straight ahead of another, or behind it
-PUSHING_TIME = 4.0  # beats of a sidestep getting nowhere, after which free room counts ever more
-RELUCTANCE = 3.0  # beats for which a parked robot stays in its goal, under a gentle claim
+PUSHING_TIME = 4.5  # beats of a sidestep getting nowhere, after which free room counts ever more
+RELUCTANCE = 3.3  # beats for which a parked robot stays in its goal, under a gentle claim
 EASING_TIME = 0.45  # beats
 NEGLIGIBLE = 0.03  # of top speed
 
-SIDESTEP_CLAIM = 2.0  # radii
-SIDESTEP_URGE = 0.3  # top speeds added to a gentle sidestep
-OWN_SHARE = 0.5  # of what a robot wanted, added to a gentle sidestep
-PERSISTENCE = 0.25  # bias of a sidestep toward the last one
+SIDESTEP_CLAIM = 2.8  # radii
+SIDESTEP_URGE = 0.6  # top speeds added to a gentle sidestep
+OWN_SHARE = 0.68  # of what a robot wanted, added to a gentle sidestep
+PERSISTENCE = 0.1  # bias of a sidestep toward the last one
 FIRM_BIAS = 0.05  # toward the guide
-GUIDE_BIAS = 0.45  # more toward the guide, for a gentle one
-POLICY_BIAS = 1.1  # and toward the proposal
+GUIDE_BIAS = 0.15  # more toward the guide, for a gentle one
+POLICY_BIAS = 1.35  # and toward the proposal
 
 
 @portable

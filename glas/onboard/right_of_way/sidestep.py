@@ -8,15 +8,15 @@ from glas.portable import Vec, portable
 from glas.portable.vector import dot, nearest_on_segment, norm, zero
 from glas.world.course import Course, nudged_clear, room_along
 
-SIDESTEP = 3.8  # radii; the length of a trial move
+SIDESTEP = 4.2  # radii; the length of a trial move
 SPOKES = 16  # directions tried in each plane
 SPOKE_COSINE = 0.9238795
 SPOKE_SINE = 0.3826834
 
 # Weights in a sidestep's rating, against one for each radius gained from the lane's center line
-RETREAT_WEIGHT = 0.25  # for each radius from the claimant
-FIRM_WEIGHT = 2.0  # for each radius cut into a robot that will not give way
-YIELDING_WEIGHT = 0.5  # and into one that will
+RETREAT_WEIGHT = 0.32  # for each radius from the claimant
+FIRM_WEIGHT = 2.3  # for each radius cut into a robot that will not give way
+YIELDING_WEIGHT = 0.7  # and into one that will
 
 
 @portable

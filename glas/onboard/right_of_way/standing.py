@@ -26,15 +26,15 @@ LEAVING_BERTH = 7  # also the most that a convoy can hold
 TAKING_OVER = 8
 TOP_LEVEL = 15
 
-PATIENCE = 2.7  # beats without progress before claiming
-CLAIM_TIME = 3.0  # beats that a claim outlasts the stall
+PATIENCE = 1.6  # beats without progress before claiming
+CLAIM_TIME = 2.4  # beats that a claim outlasts the stall
 CORNERED_TIME = 12.0  # beats of failing to make way before taking over
 BLOCKED_TIME = 18.0  # beats of claiming without moving before taking over
-HOPEFUL_TIME = 30.0  # beats without getting nearer than ever, before the rule starts to harden
-DESPAIR_TIME = 35.0  # beats that it takes to harden
+HOPEFUL_TIME = 22.0  # beats without getting nearer than ever, before the rule starts to harden
+DESPAIR_TIME = 30.0  # beats that it takes to harden
 TAKEOVER_TIME = 5.5  # beats that a takeover lasts
 QUEUE_TIME = 100.0  # beats at a passage without getting nearer before rising a level
-PROGRESS = 0.75  # radii along the route that count as progress
+PROGRESS = 0.45  # radii along the route that count as progress
 
 
 @record
