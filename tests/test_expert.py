@@ -11,6 +11,7 @@ from glas.expert.crazyswarm import save_crazyswarm
 from glas.expert.impasse import find_impasse, least_distances
 from glas.expert.problem import pose
 from glas.expert.search.draft import Draft
+from glas.expert.search.first_plan import FirstPlanSearch
 from glas.expert.validator import find_fault
 from glas.sim.motion import Motion
 from glas.world.obstacles import box_between
@@ -86,6 +87,18 @@ def test_outcomes_are_told_apart():
     late = glas.plan(make((9, 1), [(0.5, 0.5)], [(8.5, 0.5)], time_limit=10))
     assert late.message.startswith("no plan exists: robot 0 needs 15.6 s")
     assert glas.plan(glas.load("forest"), budget=1e-6).outcome == "out of time"
+
+
+@pytest.mark.parametrize("dynamics", ["single", "double"])
+def test_the_policys_flight_stands_in_when_the_search_fails(monkeypatch, dynamics):
+    glas.plan(glas.load("lab"), effort=0)
+    monkeypatch.setattr(FirstPlanSearch, "attempt", lambda *_: False)
+    monkeypatch.setattr("glas.expert.planner.SEARCH_EFFORT", 0)
+    plan = glas.plan(glas.load("door"), dynamics=dynamics)
+    assert plan.flown
+    assert_solved(plan.run)
+    flight = glas.simulate(glas.load("door"), dynamics=dynamics).position
+    np.testing.assert_allclose(plan.run.position[: len(flight)], flight, atol=1e-5)
 
 
 def test_no_impasse_is_claimed_where_robots_can_just_pass():

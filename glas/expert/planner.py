@@ -11,6 +11,7 @@ import numpy as np
 
 from glas.errors import InputError, suggest
 from glas.expert.budget import Budget
+from glas.expert.flight import flown_splines
 from glas.expert.impasse import find_impasse
 from glas.expert.problem import Problem, pose
 from glas.expert.search.draft import Draft, Path
@@ -24,6 +25,8 @@ from glas.world.scenario import Scenario
 
 Planner = Literal["search", "milp"]
 USUAL_SECONDS = {"search": 10.0, "milp": 25.0}
+SEARCH_EFFORT = 15_000_000  # states spent on a first plan before the policy is asked for one
+SEARCH_SHARE = 0.7  # or this share of the time
 
 
 class Outcome(enum.StrEnum):
@@ -41,6 +44,7 @@ class Plan:
     splines: Splines
     margin: float  # that they keep, beyond touching [m]
     run: Run  # the splines, sampled every dt
+    flown: bool = False  # it is the policy's flight, for want of a better plan
     interrupted: bool = False  # Ctrl-C ended the improvement early
     cost: float | None = None  # of the MILP's objective [s]
     gap: float | None = None  # the share of that cost which a better plan could save, at most
@@ -83,14 +87,13 @@ def plan(
     rng = np.random.default_rng(seed)
 
     draft = Draft(searched)
-    if failure := _find_first_plan(problem, draft, rng, first_due):
-        stops = stacked([problem.braking(robot) for robot in range(draft.robots)])
-        return _sampled(problem, stops, planner, seed, *failure)
+    if stand_in := _complete(problem, draft, planner, seed, rng, first_due):
+        return stand_in
     if planner == "search":
         points, interrupted = _improved(
             draft, rng, last_due, math.inf if effort is None else effort
         )
-        return _checked(_sampled(problem, points, planner, seed), interrupted=interrupted)
+        return _checked(_sampled(problem, problem.splines(points), planner, seed), interrupted)
 
     points, interrupted = _improved(draft, rng, last_due, effort or 0)
     milp = optimizer.Optimizer(problem, points, solver, rng)
@@ -100,34 +103,53 @@ def plan(
     except KeyboardInterrupt:
         interrupted = True
     message = f"cost {milp.cost:.2f} s, proven within {milp.gap:.1%} of the model's optimum"
-    result = _sampled(problem, milp.points, planner, seed, detail=message)
-    return _checked(result, interrupted=interrupted, cost=milp.cost, gap=milp.gap)
+    result = _sampled(problem, problem.splines(milp.points), planner, seed, detail=message)
+    return _checked(result, interrupted, milp.cost, milp.gap)
 
 
 def first_plan(problem: Problem, seed: int = 0) -> np.ndarray | None:
     """Return the control points (K, N, 3) of an unimproved search plan, if one is found."""
     draft, deadline = Draft(problem), Budget().deadlines(0)[0]
-    if _find_first_plan(problem, draft, np.random.default_rng(seed), deadline):
+    if _complete(problem, draft, "search", seed, np.random.default_rng(seed), deadline):
         return None
     return stacked(draft.smoothed())
 
 
-def _find_first_plan(
-    problem: Problem, draft: Draft, rng: np.random.Generator, deadline: float
-) -> tuple[Outcome, str] | None:
-    """Complete the draft, or return why not."""
-    search = FirstPlanSearch(draft, rng, deadline)
-    if search.attempt():
+def _complete(
+    problem: Problem,
+    draft: Draft,
+    planner: Planner,
+    seed: int,
+    rng: np.random.Generator,
+    deadline: float,
+) -> Plan | None:
+    """Give every robot of the draft a path, or else return the result to give in its place."""
+
+    def failure(outcome: Outcome, detail: str) -> Plan:
+        stops = stacked([problem.braking(robot) for robot in range(draft.robots)])
+        return _sampled(problem, problem.splines(stops), planner, seed, outcome, detail)
+
+    search, now = FirstPlanSearch(draft, rng), time.monotonic()
+    doubt = now + SEARCH_SHARE * (deadline - now)
+    if search.attempt(doubt):
         return None
     if impasse := find_impasse(problem):
-        return Outcome.NO_PLAN, impasse
+        return failure(Outcome.NO_PLAN, impasse)
     if None in draft.alone:
         robot = problem.scenario.label(draft.alone.index(None))
-        return Outcome.OUT_OF_TIME, f"{robot} finds no way even alone; raise time_limit"
-    while time.monotonic() < deadline:
-        if search.attempt():
+        return failure(Outcome.OUT_OF_TIME, f"{robot} finds no way even alone; raise time_limit")
+    while time.monotonic() < doubt and draft.expansions < SEARCH_EFFORT:
+        if search.attempt(doubt):
             return None
-    return Outcome.OUT_OF_TIME, "no plan was found, though one may exist; raise the budget"
+    if time.monotonic() < deadline and (splines := flown_splines(problem, seed)):
+        detail = "the search found no plan, so this one is the policy's flight, unimproved"
+        flight = replace(_sampled(problem, splines, planner, seed, detail=detail), flown=True)
+        if not find_fault(flight.run):
+            return flight
+    while time.monotonic() < deadline:
+        if search.attempt(deadline):
+            return None
+    return failure(Outcome.OUT_OF_TIME, "no plan was found, though one may exist; raise the budget")
 
 
 def _improved(
@@ -147,14 +169,13 @@ def _improved(
 
 def _sampled(
     problem: Problem,
-    points: np.ndarray,
+    splines: Splines,
     planner: Planner,
     seed: int,
     outcome: Outcome = Outcome.SOLVED,
     detail: str = "",
 ) -> Plan:
     scenario, dt = problem.scenario, problem.motion.dt
-    splines = Splines(points, problem.step, problem.lag)
     duration = min(splines.duration + SETTLE_TIME + dt, scenario.time_limit)
     check_run_size(samples := 1 + max(math.floor(duration / dt + 1e-6), 1), scenario.robot_count)
     times = np.arange(samples) * dt
@@ -179,6 +200,6 @@ def _compile_search() -> None:
     """Load or compile the search's kernels, so that no budget is spent on that."""
     ends = np.array([[0.5, 0.5], [1.5, 0.5]])
     draft = Draft(pose(Scenario(np.zeros(2), np.full(2, 2.0), (), ends, ends[::-1]), Motion()))
-    FirstPlanSearch(draft, np.random.default_rng(0), math.inf).attempt()
+    FirstPlanSearch(draft, np.random.default_rng(0)).attempt(math.inf)
     draft.blockers(0, draft.smoothed()[0])
     draft.captors()

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from glas.errors import InputError
-from glas.expert.spline import braking_path
+from glas.expert.spline import Splines, braking_path
 from glas.onboard.parameters import MARGIN
 from glas.sim.motion import Motion
 from glas.world.contacts import FORGIVEN
@@ -40,6 +40,10 @@ class Problem:
     def horizon(self) -> int:
         """The most pieces that a plan may have."""
         return min(max(math.floor(self.scenario.time_limit / self.step), 1), MAX_PIECES)
+
+    def splines(self, points: np.ndarray) -> Splines:
+        """Return the trajectories that control points (K, N, 3) stand for."""
+        return Splines(points, self.step, self.lag)
 
     def braking(self, robot: int) -> np.ndarray:
         """Return the control points (K, 3) of a robot that stops at once."""

@@ -20,17 +20,17 @@ WIDE_BEAM = 3 * BEAM
 
 
 class FirstPlanSearch:
-    """Attempts to give every robot of a draft a path, until a time on `time.monotonic`."""
+    """Attempts to give every robot of a draft a path. Deadlines are on `time.monotonic`."""
 
-    def __init__(self, draft: Draft, rng: np.random.Generator, deadline: float) -> None:
-        self._draft, self._rng, self._deadline = draft, rng, deadline
+    def __init__(self, draft: Draft, rng: np.random.Generator) -> None:
+        self._draft, self._rng = draft, rng
         self._alone = [path for path in draft.alone if path]
         # Long trips go first: they pass through other robots' goals before those are taken.
         self._urgency = np.array([path.cost for path in self._alone])
         self._promotion = 0.2 * self._urgency.max(initial=0) + draft.problem.step
         self._patience = FIRST_PATIENCE
 
-    def attempt(self) -> bool:
+    def attempt(self, deadline: float) -> bool:
         """Start afresh and return whether it worked. Robots that fail go earlier next time."""
         draft = self._draft
         if len(self._alone) < draft.robots:
@@ -39,9 +39,7 @@ class FirstPlanSearch:
         for robot in waiting:
             draft.assign(robot, None)
         failures = [0] * draft.robots
-        while (
-            waiting and failures[waiting[0]] < self._patience and time.monotonic() < self._deadline
-        ):
+        while waiting and failures[waiting[0]] < self._patience and time.monotonic() < deadline:
             robot = waiting.popleft()
             draft.assign(robot, draft.search(robot, beam=WIDE_BEAM))
             if draft.paths[robot] is None:
