@@ -10,16 +10,18 @@ from firmware_export.spelling import comment, laid_out
 from glas.errors import InputError
 from glas.files import write_text
 from glas.onboard.policy import Policy, load_policy
-from glas.onboard.tick import Controller, change_goal, start_robot, tick
+from glas.onboard.robot import Controller, change_goal, hear, notice, set_mission, start_robot
+from glas.onboard.tick import tick
 from glas.portable import as_vec
 from glas.sim.motion import Dynamics, Motion
-from glas.sim.swarm import new_controller
-from glas.world.grid import Grid
+from glas.sim.outfit import new_controller
+from glas.world.atlas import MAX_SHAPES, use_atlas
 from glas.world.scenario import Scenario
+from glas.world.scout import MAX_NODES
 
 BANNER = "// Written by `glas export`, which will overwrite any edits."
 RUNTIME = Path(__file__).with_name("glas_runtime.h")
-ENTRY_POINTS = (start_robot, tick, change_goal)
+ENTRY_POINTS = (start_robot, tick, change_goal, set_mission, hear, use_atlas, notice)
 
 USAGE = """\
 The decentralized controller of one robot: float32 only, with no heap.
@@ -27,7 +29,7 @@ The decentralized controller of one robot: float32 only, with no heap.
   static GlasRobot robot;
   glas_start_robot(&glas_controller, &robot, &glas_workspace, id, rank, position, goal);
   // Broadcast robot.message, and hear every neighbor's. Then, every dt seconds:
-  const GlasInbox inbox = {count, messages};
+  const GlasInbox inbox = {.count = count, .messages = messages};
   GlasVec command =
       glas_tick(&glas_controller, &robot, &glas_workspace, &inbox, position, velocity);
   // Apply the command, and broadcast robot.message again."""
@@ -37,7 +39,7 @@ def export(
     folder: str | Path,
     scenario: Scenario,
     policy: Policy | None = None,
-    dynamics: Dynamics = "double",
+    dynamics: Dynamics | None = None,
     dt: float = 0.05,
 ) -> list[Path]:
     """Write the controller as C under `folder`/src/controller, and return the files.
@@ -47,7 +49,8 @@ def export(
         policy: By default, the one that ships with glas.
     """
     policy = policy or load_policy()
-    controller = new_controller(scenario, Motion(dynamics, dt), policy)
+    controller = new_controller(scenario, Motion.of(scenario, dynamics, dt), policy)
+    check_fits(scenario, controller)
     program = Program(ENTRY_POINTS)
     files = {
         RUNTIME.name: RUNTIME.read_text().splitlines(),
@@ -66,6 +69,17 @@ def export(
     for path, lines in zip(paths, files.values(), strict=True):
         write_text(path, laid_out([BANNER, *lines]))
     return paths
+
+
+def check_fits(scenario: Scenario, controller: Controller) -> None:
+    """Refuse a course that a drone could not carry."""
+    if controller.course.shape_grid.side == 1:
+        return
+    if (count := len(scenario.obstacles)) > MAX_SHAPES:
+        problem = f"has {count} obstacles, and a drone holds at most {MAX_SHAPES}"
+    else:
+        problem = f"needs a search of more than the {MAX_NODES} corners that a drone holds"
+    raise InputError(f"{scenario.name}: {problem}; merge or remove obstacles")
 
 
 def _header(program: Program, scenario: Scenario, policy: Policy) -> list[str]:
@@ -96,11 +110,8 @@ def _course(controller: Controller, scenario: Scenario) -> list[str]:
     course = controller.course
     arrays: dict[str, tuple[str, Any, int]] = {
         "shapes": ("GlasShape", course.shapes, course.shape_count),
-        "corners": ("GlasCorner", course.corners, course.corner_count),
-        "first_link": ("int", course.first_link, course.corner_count + 1),
-        "links": ("int", course.links, course.first_link[course.corner_count]),
-        **_grid_arrays("shape", course.shape_grid),
-        **_grid_arrays("corner", course.corner_grid),
+        "shape_cells": ("int", course.shape_grid.first, 2),
+        "shape_entries": ("int", course.shape_grid.items, course.shape_count),
     }
     lines = ['#include "glas.h"']
     weights: Any = controller.weights
@@ -114,25 +125,4 @@ def _course(controller: Controller, scenario: Scenario) -> list[str]:
         lines += definition(
             f"const GlasVec glas_{name}[GLAS_ROBOT_COUNT]", list(map(as_vec, points))
         )
-    corners = max(course.corner_count, 1)
-    return [
-        *lines,
-        "",
-        f"static GlasVisit visits[{corners}];",
-        f"static int heap_items[{corners}], heap_slots[{corners}];",
-        f"static float heap_keys[{corners}];",
-        "GlasWorkspace glas_workspace = {",
-        "    .search = {",
-        "        .visits = visits,",
-        "        .frontier = {.items = heap_items, .keys = heap_keys, .slots = heap_slots},",
-        "    },",
-        "};",
-    ]
-
-
-def _grid_arrays(prefix: str, grid: Grid) -> dict[str, tuple[str, Any, int]]:
-    cells = grid.side**2
-    return {
-        f"{prefix}_cells": ("int", grid.first, cells + 1),
-        f"{prefix}_entries": ("int", grid.items, grid.first[cells]),
-    }
+    return [*lines, "", "GlasWorkspace glas_workspace;"]

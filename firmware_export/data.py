@@ -10,7 +10,7 @@ from glas.portable import Record, Vec
 def initializer(value: Any, pointers: dict[int, str]) -> list[str]:
     """Return the lines that initialize a value. `pointers` names the array at each address."""
     if isinstance(value, ctypes._Pointer):
-        return [pointers[ctypes.addressof(value.contents)]]
+        return [pointers[ctypes.addressof(value.contents)] if value else "0"]
     if isinstance(value, int | float):
         return [literal(value)]
     if isinstance(value, Record):

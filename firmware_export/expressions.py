@@ -29,6 +29,7 @@ ARITHMETIC = {
     ast.Mult: ("*", PRODUCT, (int, float)),
     ast.Div: ("/", PRODUCT, (float,)),
     ast.BitAnd: ("&", BITS, (int,)),
+    ast.LShift: ("<<", SHIFT, (int,)),
     ast.RShift: (">>", SHIFT, (int,)),
 }
 VECTOR_ARITHMETIC = {
@@ -72,6 +73,7 @@ class Term:
     precedence: int = ATOM
     pointer: bool = False  # for a record: whether `code` is its address
     owner: Any = None  # the variable, or the (record, pointer field), whose memory this names
+    holder: Any = None  # for a pointer field: the owner of the pointer itself
 
     def within(self, precedence: int) -> str:
         return self.code if self.precedence >= precedence else f"({self.code})"
@@ -135,9 +137,11 @@ class Expressions:
         fields = get_type_hints(base.kind, include_extras=True) if is_record(base.kind) else {}
         if node.attr not in fields:
             self.source.refuse(node, f"`{ast.unparse(node.value)}` has no field `{node.attr}`")
-        owner = (base.kind, node.attr) if get_origin(fields[node.attr]) is Array else base.owner
         code = f"{base.within(ATOM)}{'->' if base.pointer else '.'}{identifier(node.attr)}"
-        return Term(code, value_type(fields[node.attr]), owner=owner)
+        kind = value_type(fields[node.attr])
+        if get_origin(fields[node.attr]) is Array:
+            return Term(code, kind, owner=(base.kind, node.attr), holder=base.owner)
+        return Term(code, kind, owner=base.owner)
 
     def _subscript(self, node: ast.Subscript) -> Term:
         base, index = self.translate(node.value), self.typed(node.slice, int)
@@ -166,9 +170,9 @@ class Expressions:
             self.source.refuse(
                 node,
                 f"`{ast.unparse(node)}` needs + - * on two ints or two floats, / on floats, "
-                "& >> on ints, Vec + Vec, Vec - Vec or Vec * float",
+                "& << >> on ints, Vec + Vec, Vec - Vec or Vec * float",
             )
-        # Compilers ask for brackets round the operands of & and >>.
+        # Compilers ask for brackets round the operands of &, << and >>.
         sides = (precedence, precedence + 1) if precedence >= SUM else (PREFIX, PREFIX)
         return Term(
             f"{left.within(sides[0])} {symbol} {right.within(sides[1])}", left.kind, precedence

@@ -186,9 +186,10 @@ class _Body:
                 self.source.refuse(target, f"`{target.id}` cannot be assigned again")
             self.aliases += [(target.id, term.owner)] if is_reference(place.kind) else []
             return f"{place.code} = {term.passed};"
-        if element_of(place.kind) or place.owner is None:
+        owner = place.holder if element_of(place.kind) else place.owner
+        if owner is None:
             self.source.refuse(target, "assign a Vec whole, and an array by element")
-        self.expressions.written.add(place.owner)
+        self.expressions.written.add(owner)
         return f"{place.code} = {'*' * (is_record(term.kind) and term.pointer)}{term.code};"
 
     def _loop(self, node: ast.For, name: str, bounds: list[ast.expr]) -> list[str]:

@@ -12,13 +12,18 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from glas.errors import InputError as InputError
+    from glas.evaluation.controllers import assess as assess
     from glas.evaluation.controllers import simulate as simulate
+    from glas.evaluation.custom import Controller as Controller
     from glas.evaluation.metrics import score as score
     from glas.evaluation.pictures import plot as plot
     from glas.expert.planner import plan as plan
     from glas.onboard.policy import load_policy as load_policy
     from glas.sim.run import Run as Run
     from glas.sim.run import load_run as load_run
+    from glas.sim.simulation import Simulation as Simulation
+    from glas.sim.steering import Perception as Perception
+    from glas.world.bodies import Body as Body
     from glas.world.formats import load as load
     from glas.world.generators import generate as generate
     from glas.world.obstacles import Obstacle as Obstacle
@@ -26,11 +31,16 @@ if TYPE_CHECKING:
     from glas.world.settings import Settings as Settings
 
 _HOMES = {
+    "Body": "world.bodies",
+    "Controller": "evaluation.custom",
     "InputError": "errors",
     "Obstacle": "world.obstacles",
+    "Perception": "sim.steering",
     "Run": "sim.run",
     "Scenario": "world.scenario",
     "Settings": "world.settings",
+    "Simulation": "sim.simulation",
+    "assess": "evaluation.controllers",
     "generate": "world.generators",
     "load": "world.formats",
     "load_policy": "onboard.policy",

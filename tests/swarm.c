@@ -10,7 +10,7 @@ static GlasVec positions[GLAS_ROBOT_COUNT], velocities[GLAS_ROBOT_COUNT];
 
 int main(int count, char **arguments) {
     const GlasParameters *parameters = &glas_controller.parameters;
-    const GlasInbox inbox = {GLAS_ROBOT_COUNT, messages};
+    const GlasInbox inbox = {.count = GLAS_ROBOT_COUNT, .messages = messages};
     for (int i = 0; i < GLAS_ROBOT_COUNT; i++) {
         positions[i] = glas_starts[i];
         glas_start_robot(&glas_controller, &robots[i], &glas_workspace, i, 37 * i, positions[i],

@@ -10,7 +10,7 @@ from glas.onboard.policy import SHAPES, Policy
 from glas.onboard.projection import MAX_PLANES, Polytope, Projection, project
 from glas.portable import Vec
 from glas.sim.motion import Motion
-from glas.sim.swarm import Swarm
+from glas.sim.steering import SteeredSwarm
 
 
 def ram(swarm, rng):
@@ -35,7 +35,7 @@ def garbage(swarm, rng):
 
 
 def fly(scenario, motion, proposer, steps, rng=None):
-    swarm, dimensions = Swarm(scenario, motion, None), scenario.dimensions
+    swarm, dimensions = SteeredSwarm(scenario, motion), scenario.dimensions
     states = [(swarm.position.copy(), swarm.velocity.copy())]
     for _ in range(steps):
         swarm.steer(proposer(swarm, rng)[:, :dimensions])

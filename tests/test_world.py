@@ -12,7 +12,7 @@ from glas.world.contacts import FIRST_OBSTACLE, UNTOUCHED, WALL, find_contacts
 from glas.world.generators import FAMILIES, reshuffle
 from glas.world.geometry import offset_to_shape, ray_to_shape, segment_to_segment, segment_to_shape
 from glas.world.obstacles import box_between, boxes_covering
-from glas.world.route import measure_routes, new_search
+from glas.world.route import route_lengths
 from glas.world.scenario import spatial
 
 SHARES = np.linspace(0, 1, 401)[:, None]
@@ -84,8 +84,7 @@ def test_routes_exist_exactly_where_free_cells_connect(size):
     course = make(
         (size, size), ends[0, :1] + 0.5, ends[0, :1] + 0.5, boxes_covering(blocked)
     ).course
-    lengths = np.zeros(300)
-    measure_routes(course, new_search(course), *spatial(ends + 0.5), lengths)
+    lengths = route_lengths(course, *spatial(ends + 0.5))
     connected = regions[tuple(ends[0].T)] == regions[tuple(ends[1].T)]
     assert 0 < connected.sum() < 300
     np.testing.assert_array_equal(np.isfinite(lengths), connected)

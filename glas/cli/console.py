@@ -11,6 +11,7 @@ import typer
 from glas.files import check_writable
 
 if TYPE_CHECKING:
+    from glas.evaluation.metrics import Score
     from glas.sim.run import Run
     from glas.world.scenario import Scenario
 
@@ -21,15 +22,17 @@ def note(text: str) -> None:
     typer.echo(text, err=True)
 
 
-def note_robot_types(scenario: "Scenario", dynamics: str) -> None:
+def note_robot_types(scenario: "Scenario", dynamics: str | None) -> None:
     """Say what stands in for the robot types that a file names."""
     if scenario.robot_types:
         settings, named = (
             scenario.settings,
             ", ".join(f"{t!r:.40}" for t in scenario.robot_types[:5]),
         )
+        dynamics = dynamics or settings.dynamics
+        kind = "quadrotors" if dynamics == "quadrotor" else f"{dynamics} integrators"
         note(
-            f"{scenario.name}: robots of type {named} are simulated as {dynamics} integrators of "
+            f"{scenario.name}: robots of type {named} are simulated as {kind} of "
             f"radius {settings.radius:g} m and top speed {settings.max_speed:g} m/s"
         )
 
@@ -44,22 +47,27 @@ def check_outputs(out: Path | None, picture: Path | None) -> None:
         check_writable(picture, *SUFFIXES)
 
 
+def summarize(result: "Score", as_json: bool, **more: Any) -> int:
+    """Print a score, and return the exit status."""
+    figures = result.figures() | more | {"failures": result.failures()}
+    typer.echo(json.dumps(figures) if as_json else str(result))
+    return 0 if result.solved else FELL_SHORT
+
+
 def report(run: "Run", out: Path | None, picture: Path | None, as_json: bool, **more: Any) -> int:
     """Save, draw and summarize a run. Return the exit status."""
     from glas.evaluation.metrics import score
 
-    result = score(run)
     if out:
         run.save(out)
-    figures = result.figures() | more | {"failures": result.failures()}
-    typer.echo(json.dumps(figures) if as_json else str(result))
+    status = summarize(score(run), as_json, **more)
     if picture:
         from glas.evaluation.pictures import plot
 
         plot(run, picture)
     for path in filter(None, (out, picture)):
         note(f"wrote {path}")
-    return 0 if result.solved else FELL_SHORT
+    return status
 
 
 @contextmanager

@@ -10,7 +10,7 @@ from glas.cli import console, options
 from glas.files import check_writable
 
 
-@options.with_settings
+@options.with_conditions
 def command(
     settings: options.Settings,
     paths: Annotated[
@@ -20,7 +20,7 @@ def command(
     controller: Annotated[
         list[str] | None, Option(metavar="C", help="As for run. Repeat it to compare several.")
     ] = None,
-    dynamics: options.Dynamics = "double",
+    dynamics: options.Dynamics = None,
     dt: options.Step = 0.05,
     robots: options.Robots = None,
     seed: options.Seed = 0,
@@ -32,10 +32,8 @@ def command(
     from glas.evaluation.controllers import find_driver
     from glas.evaluation.metrics import totals
     from glas.evaluation.sweep import check_distinct, sweep, write_results
-    from glas.sim.motion import Motion
     from glas.world.formats import load, scenario_files
 
-    motion = Motion(dynamics, dt)
     drivers = [find_driver(name, budget) for name in controller or ["glas"]]
     sources = scenario_files(paths)
     check_distinct("controller", [driver.name for driver in drivers])
@@ -47,7 +45,9 @@ def command(
 
     rows: list[dict[str, Any]] = []
     with console.progress() as show:
-        for row in sweep(scenarios, drivers, motion, seed, out / "runs" if save_runs else None):
+        for row in sweep(
+            scenarios, drivers, dynamics, dt, seed, out / "runs" if save_runs else None
+        ):
             rows.append(row)
             show("evaluating", len(rows) / (len(scenarios) * len(drivers)), "")
     write_results(results, rows)

@@ -18,7 +18,7 @@ def command(
     policy: Annotated[
         Path | None, Option(metavar="FILE", help="By default, the shipped policy.")
     ] = None,
-    dynamics: options.Dynamics = "double",
+    dynamics: options.Dynamics = None,
     dt: options.Step = 0.05,
 ) -> None:
     """Write the whole controller as portable C99."""

@@ -8,10 +8,17 @@ from typing import Annotated, Any, Literal
 
 from typer import Argument, Option
 
+from glas.errors import InputError
+
 Source = Annotated[str, Argument(metavar="SCENARIO", help="A scenario file, or a named course.")]
 Dynamics = Annotated[
+    Literal["single", "double", "quadrotor"] | None,
+    Option(case_sensitive=False, help="A kind of integrator, or a Crazyflie. By default, double."),
+]
+Integrator = Annotated[
     Literal["single", "double"], Option(case_sensitive=False, help="The kind of integrator.")
 ]
+Barrier = Annotated[bool, Option(help="Whether a module:attribute controller runs behind it.")]
 AnyDynamics = Annotated[
     Literal["single", "double"] | None,
     Option(case_sensitive=False, help="The kind of integrator; by default, both."),
@@ -33,38 +40,73 @@ Jobs = Annotated[int | None, Option(metavar="N", min=1, help="Cores to plan on; 
 RunFile = Annotated[Path | None, Option(metavar="FILE", help="Save the states as .npz.")]
 Picture = Annotated[Path | None, Option(metavar="FILE", help="Draw to a .png, .svg or .gif file.")]
 Json = Annotated[bool, Option("--json", help="Print only JSON on standard output.")]
-Settings = dict[str, float | None]
+Settings = dict[str, Any]
+
+
+def _number(unit: str, text: str) -> Any:
+    return Annotated[float | None, Option(metavar=unit, help=text)]
+
 
 SETTINGS = {
-    "radius": ("M", "The robots' radius."),
-    "max_speed": ("M/S", "Their top speed."),
-    "max_acceleration": ("M/S2", "Their greatest acceleration."),
-    "downwash": ("X", "In 3-D, vertical over level separation."),
-    "goal_tolerance": ("M", "How near its goal a robot must end."),
-    "time_limit": ("S", "The longest that a run may last."),
+    "radius": _number("M", "The robots' radius."),
+    "max_speed": _number("M/S", "Their top speed."),
+    "max_acceleration": _number("M/S2", "Their greatest acceleration."),
+    "downwash": _number("X", "In 3-D, vertical over level separation."),
+    "goal_tolerance": _number("M", "How near its goal a robot must end."),
+    "time_limit": _number("S", "The longest that a run may last."),
+}
+BOUNDS = {
+    "height": _number("M", "At which quadrotors fly a planar course."),
+    "position_noise": _number("M", "A standard deviation; velocity noise is twice it, per second."),
+    "delay": _number("S", "Of every message."),
+    "packet_loss": _number("P", "The chance that a message is lost."),
+    "risk": _number("P", "Of more losses in a row than the margins assume; 1e-9 by default."),
+    "wind": _number("M/S2", "Its greatest push."),
+}
+CONDITIONS = BOUNDS | {
+    "preset": Annotated[
+        str | None, Option(metavar="lab", help="A quadrotor with 5 mm, 50 ms and 10%, out of step.")
+    ],
+    "map": Annotated[
+        Literal["known", "sensed"] | None,
+        Option(case_sensitive=False, help="Whether robots are given the obstacles."),
+    ],
+    "asynchronous": Annotated[
+        bool | None, Option("--asynchronous/--in-step", help="Whether ticks are out of step.")
+    ],
+    "failures": Annotated[
+        list[str] | None, Option("--fail", metavar="ROBOT@S", help="It fails then; repeatable.")
+    ],
 }
 
 
-def with_settings(command: Callable[..., Any]) -> Callable[..., Any]:
-    """Give a command a flag for each scenario setting. It receives them together as `settings`."""
+def _failures(given: list[str]) -> dict[str, str]:
+    if bad := [text for text in given if "@" not in text]:
+        raise InputError(f"--fail: write the robot's index and the time, as 3@5.0, not {bad[0]!r}")
+    return dict(text.split("@", 1) for text in given)
+
+
+def _with_flags(flags: dict[str, Any], command: Callable[..., Any]) -> Callable[..., Any]:
+    """Give a command a flag for each of some settings. It receives them together as `settings`."""
 
     @functools.wraps(command)
     def wrapper(**arguments: Any) -> Any:
-        given = {name: arguments.pop(name) for name in SETTINGS}
+        given = {name: arguments.pop(name) for name in flags}
+        if "failures" in given:
+            given["failures"] = _failures(given["failures"] or []) or None
         return command(settings=given, **arguments)
 
-    flags = [
-        inspect.Parameter(
-            name,
-            inspect.Parameter.KEYWORD_ONLY,
-            default=None,
-            annotation=Annotated[float | None, Option(metavar=unit, help=text)],
-        )
-        for name, (unit, text) in SETTINGS.items()
-    ]
-    own = [
+    parts = [
         part for part in inspect.signature(command).parameters.values() if part.name != "settings"
+    ] + [
+        inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation)
+        for name, annotation in flags.items()
     ]
-    wrapper.__signature__ = inspect.Signature(own + flags)  # type: ignore[attr-defined]
-    wrapper.__annotations__ = {part.name: part.annotation for part in own + flags}
+    wrapper.__signature__ = inspect.Signature(parts)  # type: ignore[attr-defined]
+    wrapper.__annotations__ = {part.name: part.annotation for part in parts}
     return wrapper
+
+
+with_settings = functools.partial(_with_flags, SETTINGS)
+with_bounds = functools.partial(_with_flags, SETTINGS | BOUNDS)
+with_conditions = functools.partial(_with_flags, SETTINGS | CONDITIONS)

@@ -17,7 +17,7 @@ def command(
     solver: Annotated[str, Option(metavar="NAME", help="cvxpy's solver for the MILP.")] = "HIGHS",
     budget: options.Budget = None,
     effort: options.Effort = None,
-    dynamics: options.Dynamics = "double",
+    dynamics: options.Integrator = "double",
     dt: options.Step = 0.05,
     robots: options.Robots = None,
     seed: options.Seed = 0,

@@ -7,7 +7,7 @@ from typer import Option
 from glas.cli import console, options
 
 
-@options.with_settings
+@options.with_conditions
 def command(
     settings: options.Settings,
     source: options.Source,
@@ -15,14 +15,16 @@ def command(
         str,
         Option(
             metavar="C",
-            help="glas, guide, expert, milp, orca, orca-guided, original, or a policy file.",
+            help="glas, guide, expert, milp, orca, orca-guided, original, a policy file, "
+            "or module:attribute.",
         ),
     ] = "glas",
-    dynamics: options.Dynamics = "double",
+    dynamics: options.Dynamics = None,
     dt: options.Step = 0.05,
     robots: options.Robots = None,
     seed: options.Seed = 0,
     budget: options.Budget = None,
+    barrier: options.Barrier = True,
     out: options.RunFile = None,
     plot: options.Picture = None,
     as_json: options.Json = False,
@@ -33,8 +35,10 @@ def command(
     from glas.world.formats import load
 
     console.check_outputs(out, plot)
-    motion, driver = Motion(dynamics, dt), find_driver(controller, budget)
-    scenario = load(source, robots, **settings)
+    driver, scenario = find_driver(controller, budget, barrier), load(source, robots, **settings)
+    motion = Motion.of(scenario, dynamics, dt)
     driver.check(scenario, motion)
-    console.note_robot_types(scenario, dynamics)
-    return console.report(driver.drive(scenario, motion, seed), out, plot, as_json)
+    console.note_robot_types(scenario, motion.dynamics)
+    if out or plot:
+        return console.report(driver.drive(scenario, motion, seed, True), out, plot, as_json)
+    return console.summarize(driver.assess(scenario, motion, seed), as_json)

@@ -9,11 +9,11 @@ from glas.cli import console, options
 from glas.files import write_text
 
 
-@options.with_settings
+@options.with_conditions
 def command(
     settings: options.Settings,
     family: Annotated[
-        str | None, Argument(help="forest, rooms, door, corridor, circle or maze.")
+        str | None, Argument(help="forest, rooms, door, corridor, circle, maze, pillars or window.")
     ] = None,
     robots: Annotated[int, Option(metavar="N", help="How many.")] = 8,
     seed: options.Seed = 0,
@@ -26,6 +26,7 @@ def command(
     out: Annotated[Path | None, Option(metavar="FILE", help="By default it is printed.")] = None,
 ) -> None:
     """List the named courses, or generate a scenario of a family."""
+    from glas.world.airspaces import AIRSPACES
     from glas.world.formats import describe_courses, native
     from glas.world.generators import FAMILIES, generate
 
@@ -34,7 +35,7 @@ def command(
         for name, description in describe_courses().items():
             echo(f"  {name:10}{description}")
         echo("\nFamilies, for `glas scenario FAMILY --robots N --seed N --out FILE`:")
-        for name, layout in FAMILIES.items():
+        for name, layout in (FAMILIES | AIRSPACES).items():
             echo(f"  {name:10}{layout.__doc__}")
         return
     text = native.dumps(generate(family.lower(), robots, seed, size, density, **settings))

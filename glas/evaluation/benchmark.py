@@ -5,7 +5,6 @@ import time
 from typing import NamedTuple
 
 from glas.evaluation.controllers import find_driver
-from glas.evaluation.metrics import score
 from glas.sim.motion import Motion
 from glas.world.generators import generate
 from glas.world.scenario import Scenario
@@ -38,12 +37,12 @@ def measure_speed(robots: int, seconds: float, controller: str = "glas") -> Spee
     All work is timed, but only the steps of robots that have not yet arrived are counted.
     """
     driver, motion = find_driver(controller), Motion()
-    score(driver.drive(generate("forest", 2), motion, 0))  # loads the compiled code
+    driver.assess(generate("forest", 2), motion, 0)  # loads the compiled code
     scenarios, steps, spent = 0, 0.0, 0.0
     while scenarios == 0 or spent < seconds:
         scenario = dense_forest(robots, scenarios, LONGEST_RUN)
         started = time.perf_counter()
-        result = score(driver.drive(scenario, motion, 0))
+        result = driver.assess(scenario, motion, 0)
         spent += time.perf_counter() - started
         steps += result.arrival.sum() / motion.dt
         scenarios += 1

@@ -1,27 +1,52 @@
 """Success, solved and stretch, as docs/evaluation.md defines them."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
 
+from glas.evaluation.tally import Tally
+from glas.sim.motion import Motion
 from glas.sim.run import Run
-from glas.world.contacts import UNTOUCHED, find_contacts
+from glas.sim.swarm import Stretch, Swarm
 from glas.world.scenario import format_point
 
 MAX_LISTED = 10  # robots that a summary names
 
 
-@dataclass(frozen=True, eq=False)
 class Score:
-    """How each of a run's N robots fared."""
+    """How each of a run's N robots fared.
 
-    run: Run
-    collided: np.ndarray  # (N,) bool: touched anything, between samples too
-    succeeded: np.ndarray  # (N,) bool: touched nothing, and ended at the goal
-    arrival: np.ndarray  # (N,) [s]: last entry into the goal; the time limit on failure
-    fastest: np.ndarray  # (N,) [s]: what the robot would need alone, at top speed
+    Attributes:
+        collided: (N,) bool: touched anything, between samples too.
+        succeeded: (N,) bool: touched nothing, called at each goal in order, and ended at the last.
+        arrival: (N,) [s]: last entry into that goal; the time limit on failure.
+        fastest: (N,) [s]: what the robot would need alone, at top speed.
+        clearance: (N,) [m]: least gap to anything, measured up to one radius.
+    """
+
+    def __init__(
+        self, tally: Tally, motion: Motion, controller: str, seed: int, policy: str, overruled: int
+    ) -> None:
+        self.scenario = scenario = tally.scenario
+        self._tally, self._overruled = tally, overruled
+        self._setup = {
+            "scenario": scenario.name,
+            "controller": controller,
+            "policy": policy,
+            "dynamics": motion.dynamics,
+            "dt": motion.dt,
+            "map": scenario.settings.map,
+            "seed": seed,
+        }
+        self.collided, self.clearance = tally.collided, tally.clearance
+        self.succeeded = ~self.collided & ~tally.progress["away"]
+        self.arrival = np.where(self.succeeded, tally.progress["entry"], scenario.time_limit)
+        legs, settings = scenario.legs, scenario.settings
+        straight = np.linalg.norm(legs.ends - legs.starts, axis=1)
+        lengths = scenario.leg_lengths if scenario.dimensions == 2 else straight
+        shortened = np.maximum(lengths - settings.goal_tolerance, 0)
+        self.fastest = np.add.reduceat(shortened, legs.first[:-1]) / settings.max_speed
 
     @property
     def success(self) -> float:
@@ -37,27 +62,14 @@ class Score:
 
     def smoothness(self) -> tuple[float, float]:
         """Return means over robots and their trips of |acceleration| [m/s^2] and |jerk| [m/s^3]."""
-        run, means = self.run, []
-        rates = np.diff(run.position, axis=0, prepend=run.position[:1]) / run.motion.dt
-        under_way = run.time[:, None] < self.arrival
-        for _order in range(2):
-            rates = np.diff(rates, axis=0, prepend=0) / run.motion.dt
-            lengths = np.sqrt(np.einsum("tnd,tnd->tn", rates, rates))
-            means.append(float(lengths[under_way].sum() / max(under_way.sum(), 1)))
-        return means[0], means[1]
+        samples, effort, jerk = self._tally.progress["trip_sums"].sum(axis=0).tolist()
+        return effort / max(samples, 1), jerk / max(samples, 1)
 
     def figures(self) -> dict[str, Any]:
         """Return the run's settings and totals: one row of a results table."""
-        run, (effort, jerk) = self.run, self.smoothness()
-        offsets = run.position[1:] - run.scenario.goals
-        away = np.einsum("tnd,tnd->tn", offsets, offsets) > run.scenario.settings.goal_tolerance**2
-        return {
-            "scenario": run.scenario.name,
-            "controller": run.controller,
-            "dynamics": run.motion.dynamics,
-            "dt": run.motion.dt,
-            "seed": run.seed,
-            "robots": run.scenario.robot_count,
+        effort, jerk = self.smoothness()
+        return self._setup | {
+            "robots": self.scenario.robot_count,
             "arrived": int(self.succeeded.sum()),
             "collided": int(self.collided.sum()),
             "success": self.success,
@@ -66,15 +78,16 @@ class Score:
             "makespan": float(self.arrival.max()),
             "effort": effort,
             "jerk": jerk,
-            "commands": int(away.sum()),
-            "overruled": run.overruled,
+            "clearance": float(self.clearance.min()),
+            "commands": int(self._tally.progress["commands"].sum()),
+            "overruled": self._overruled,
             "arrival_total": float(self.arrival.sum()),
             "fastest_total": float(self.fastest.sum()),
         }
 
     def failures(self) -> list[dict[str, Any]]:
         """Return where each robot that failed ended, and how far from its goal [m]."""
-        ends, goals = self.run.position[-1], self.run.scenario.goals
+        ends, goals = self._tally.position, self.scenario.goals
         return [
             {
                 "robot": int(robot),
@@ -87,8 +100,8 @@ class Score:
         ]
 
     def __str__(self) -> str:
-        scenario, failures = self.run.scenario, self.failures()
-        duration = self.arrival.max() if self.solved else self.run.time[-1]
+        scenario, failures = self.scenario, self.failures()
+        duration = self.arrival.max() if self.solved else self._tally.time
         lines = [
             f"{scenario.name}: {self.succeeded.sum()} of {scenario.robot_count} robots arrived in "
             f"{duration:.1f} s, {self.collided.sum()} collided, stretch {self.stretch:.2f}"
@@ -107,17 +120,19 @@ class Score:
 
 def score(run: Run) -> Score:
     """Judge a run or plan from its positions."""
-    scenario, settings = run.scenario, run.scenario.settings
-    collided = find_contacts(scenario.course, run.position, settings.downwash).partner != UNTOUCHED
-    offsets = run.position - scenario.goals
-    away = np.einsum("tnd,tnd->tn", offsets, offsets) > settings.goal_tolerance**2
-    succeeded = ~collided & ~away[-1]
-    entry = np.where(away.any(axis=0), len(away) - away[::-1].argmax(axis=0), 0)
-    arrival = np.where(succeeded, run.time[entry.clip(max=len(away) - 1)], scenario.time_limit)
-    straight = np.linalg.norm(scenario.goals - scenario.starts, axis=1)
-    lengths = scenario.route_lengths if scenario.dimensions == 2 else straight
-    fastest = np.maximum(lengths - settings.goal_tolerance, 0) / settings.max_speed
-    return Score(run, collided, succeeded, arrival, fastest)
+    tally = Tally(run.scenario, run.position[0])
+    tally.add(run.time[1:], run.position[1:])
+    return Score(tally, run.motion, run.controller, run.seed, run.policy, run.overruled)
+
+
+def score_as_flown(swarm: Swarm, stretches: Iterable[Stretch], label: str) -> Score:
+    """Judge a swarm's stretches, from its start, keeping none of them."""
+    tally, dt = Tally(swarm.scenario, swarm.scenario.starts), swarm.motion.dt
+    for stretch in stretches:
+        steps = swarm.fleet.step - np.arange(len(stretch.position))[::-1]
+        tally.add(steps * dt, stretch.position)
+    digest = swarm.policy.digest if swarm.policy else ""
+    return Score(tally, swarm.motion, label, swarm.seed, digest, swarm.overruled)
 
 
 def _stretch(arrival: float, fastest: float) -> float:

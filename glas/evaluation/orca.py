@@ -6,13 +6,14 @@ from typing import Any
 import numpy as np
 
 from glas.errors import InputError
-from glas.onboard.guide import guide_velocity, update_guide
+from glas.onboard.guide import finish_search, guide_velocity, update_guide
 from glas.portable import kernel
 from glas.portable.vector import get_row, set_row
+from glas.sim.loop import Fleet, Worker
 from glas.sim.motion import Motion
 from glas.sim.run import Run
 from glas.sim.stepping import run_steps
-from glas.sim.swarm import Fleet, Swarm
+from glas.sim.swarm import Swarm
 from glas.world.obstacles import Obstacle
 from glas.world.scenario import Scenario, spatial
 
@@ -31,13 +32,13 @@ def run_orca(scenario: Scenario, motion: Motion, seed: int, guided: bool) -> Run
     """
     motion, rng = Motion("single", motion.dt), np.random.default_rng(seed)
     speed, robots = scenario.settings.max_speed, range(scenario.robot_count)
-    guides = Swarm(scenario, motion, None).fleet
+    guides = Swarm(scenario.undisturbed(), motion, None)
     rvo = _simulator(scenario, motion, guides.controller.parameters.sensing_radius)
 
     def step(position: np.ndarray, velocity: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         wanted = spatial(scenario.goals - position) / motion.dt
         if guided:
-            _follow_guides(guides, spatial(position), wanted)
+            _follow_guides(guides.fleet, guides.workers[0], spatial(position), wanted)
         lengths = np.linalg.norm(wanted, axis=1, keepdims=True)
         wanted = wanted[:, :2] * speed / np.maximum(lengths, speed)
         shortfall = np.minimum(lengths, speed) - np.linalg.norm(velocity, axis=1, keepdims=True)
@@ -94,9 +95,12 @@ def _polygon(obstacle: Obstacle) -> list[tuple[float, float]]:
 
 
 @kernel
-def _follow_guides(fleet: Fleet, position: np.ndarray, velocity: np.ndarray) -> None:
-    parameters, course = fleet.controller.parameters, fleet.controller.course
+def _follow_guides(
+    fleet: Fleet, worker: Worker, position: np.ndarray, velocity: np.ndarray
+) -> None:
+    parameters, course = fleet.controllers[0].parameters, fleet.controllers[0].course
     for index in range(len(position)):
         guide = fleet.robots[index].guide
-        update_guide(parameters, course, fleet.work.search, guide, get_row(position, index), False)
+        update_guide(parameters, course, worker.work.search, guide, get_row(position, index), False)
+        finish_search(course, guide)
         set_row(velocity, index, guide_velocity(parameters, guide))

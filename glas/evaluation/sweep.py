@@ -12,7 +12,7 @@ from glas.errors import InputError
 from glas.evaluation.controllers import Driver
 from glas.evaluation.metrics import score
 from glas.files import write_text
-from glas.sim.motion import Motion
+from glas.sim.motion import Dynamics, Motion
 from glas.world.scenario import Scenario
 
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
@@ -28,16 +28,17 @@ def check_distinct(kind: str, names: list[str]) -> None:
 def sweep(
     scenarios: dict[str, Scenario],
     drivers: list[Driver],
-    motion: Motion,
+    dynamics: Dynamics | None,
+    dt: float,
     seed: int,
     runs: Path | None = None,
 ) -> Iterator[dict[str, Any]]:
     """Yield a row for each controller on each scenario, saving each run under `runs` if given."""
     cases = list(itertools.product(drivers, scenarios))
     for driver, stem in cases:
-        driver.check(scenarios[stem], motion)
+        driver.check(scenarios[stem], Motion.of(scenarios[stem], dynamics, dt))
     for driver, stem in cases:
-        run = driver.drive(scenarios[stem], motion, seed)
+        run = driver.drive(scenarios[stem], Motion.of(scenarios[stem], dynamics, dt), seed)
         if runs:
             run.save(runs / driver.name / f"{stem}.npz")
         yield score(run).figures() | {"scenario": stem}

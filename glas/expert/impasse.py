@@ -8,8 +8,7 @@ from glas.expert.problem import Problem
 from glas.portable import kernel
 from glas.world.contacts import FORGIVEN
 from glas.world.course import room_at
-from glas.world.roadmap import build_course
-from glas.world.route import measure_routes, new_search
+from glas.world.route import route_lengths
 from glas.world.scenario import spatial
 
 INNER_RADIUS = 0.86  # of the true one: the roadmap's polygons then lie inside the true clearance
@@ -25,14 +24,10 @@ def least_distances(problem: Problem, starts: np.ndarray) -> np.ndarray:
     straight = np.maximum(np.linalg.norm(problem.goals - starts, axis=1) - tolerance, 0)
     if scenario.dimensions == 3:
         return straight
-    shapes = [obstacle.shape() for obstacle in scenario.obstacles]
-    inner = build_course(
-        scenario.low, scenario.high, shapes, INNER_RADIUS * radius, scenario.course.reach
-    )
+    inner = scenario.course_for(INNER_RADIUS * radius, scenario.course.reach)
     if inner.link_range < 0.999 * np.linalg.norm(scenario.high - scenario.low):
         return straight  # on so large a map the roadmap's routes are not the shortest
-    lengths = np.zeros(len(starts))
-    measure_routes(inner, new_search(inner), starts, problem.goals, lengths)
+    lengths = route_lengths(inner, starts, problem.goals)
     # From the rim of the goal to its center, the way may curve round an obstacle.
     curved = (
         2 * radius * math.asin(tolerance / (2 * radius)) if tolerance < 2 * radius else math.inf

@@ -58,6 +58,9 @@ def pose(
     velocity: np.ndarray | None = None,
 ) -> Problem:
     """Return the problem of reaching the goals from a state (N, D); by default, from the starts."""
+    scenario = scenario.undisturbed()
+    if beyond := scenario.complications + ["quadrotor"] * (motion.dynamics == "quadrotor"):
+        raise InputError(f"{scenario.name}: planners take no {' or '.join(beyond)}; use glas run")
     settings, parameters = scenario.settings, motion.parameters(scenario)
     if scenario.robot_count > MAX_ROBOTS:
         raise InputError(f"{scenario.name}: the planners take up to {MAX_ROBOTS} robots; use fewer")

@@ -7,17 +7,20 @@ import numpy as np
 
 from glas.errors import InputError, suggest
 from glas.sim.motion import Dynamics, Motion
+from glas.world.airspaces import AIRSPACES
 from glas.world.formats import load
-from glas.world.generators import FAMILIES, generate, reshuffle
+from glas.world.generators import FAMILY_NAMES, generate, reshuffle
 from glas.world.scenario import Scenario
 
 MIXTURE = {  # family: its share, and the fewest and the most robots
-    "forest": (0.7, 6, 56),
-    "rooms": (0.08, 8, 32),
-    "circle": (0.08, 2, 32),
-    "maze": (0.06, 4, 20),
-    "door": (0.05, 2, 12),
-    "corridor": (0.03, 2, 8),
+    "forest": (0.56, 6, 56),
+    "rooms": (0.06, 8, 32),
+    "circle": (0.07, 2, 32),
+    "maze": (0.05, 4, 20),
+    "door": (0.04, 2, 12),
+    "corridor": (0.02, 2, 8),
+    "pillars": (0.17, 12, 56),
+    "window": (0.03, 2, 10),
 }
 SINGLE_SHARE = 0.25  # of scenarios that a single integrator flies, unless the dynamics are fixed
 FIRST_SEED = 2**32  # keeps clear of the seeds that people type
@@ -44,8 +47,8 @@ class Curriculum:
     crowding: float = 1.0
 
     def __post_init__(self) -> None:
-        for family in set(self.families) - set(FAMILIES):
-            raise InputError(f"family: '{family}' is unknown; {suggest(family, FAMILIES)}")
+        for family in set(self.families) - set(FAMILY_NAMES):
+            raise InputError(f"family: '{family}' is unknown; {suggest(family, FAMILY_NAMES)}")
         if self.courses and self.families:
             raise InputError("give either scenarios or families, not both")
 
@@ -58,9 +61,11 @@ class Curriculum:
         layout = int(rng.integers(FIRST_SEED, 2**62))
         if self.courses:
             scenario = load(self.courses[index % len(self.courses)], None, **self.settings)
+            scenario = scenario.undisturbed()
             return scenario if index < len(self.courses) else reshuffle(scenario, layout), motion
         families = list(self.families or MIXTURE)
         shares = np.array([MIXTURE[family][0] for family in families])
         family = families[rng.choice(len(families), p=shares / shares.sum())]
         robots = round(self.crowding * rng.integers(*MIXTURE[family][1:], endpoint=True))
-        return generate(family, robots, layout, 8, rng.uniform(0.05, 0.22), **self.settings), motion
+        size, density = 5 if family in AIRSPACES else 8, rng.uniform(0.05, 0.22)
+        return generate(family, robots, layout, size, density, **self.settings), motion

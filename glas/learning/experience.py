@@ -7,12 +7,13 @@ import numpy as np
 
 from glas.learning.samples import Sample, Samples, add_sample
 from glas.onboard.policy import Policy
-from glas.onboard.tick import Controller, commit, defer, network_share, perceive, propose
+from glas.onboard.robot import Controller
+from glas.onboard.tick import commit, defer, network_share, perceive, propose
 from glas.portable import Record, adopt, allocate, kernel, record, view
 from glas.portable.vector import get_row, norm
-from glas.sim.motion import Motion, integrate
-from glas.sim.radio import broadcast, listen
-from glas.sim.swarm import Fleet, Swarm, new_controller
+from glas.sim.loop import Fleet, Worker, act, close_step, open_step, sense
+from glas.sim.motion import Motion
+from glas.sim.swarm import Swarm
 from glas.world.scenario import Scenario, spatial
 
 DECISION_TIME = 0.85  # beats for which one draw of noise is held
@@ -49,8 +50,9 @@ def explore(
 ) -> Episode:
     """Fly a scenario with `noise` [top speeds] added to the blend of a policy and its prior."""
     swarm = Swarm(scenario, motion, policy, int(rng.integers(2**32)))
-    blend = _Blend(new_controller(scenario, motion, prior), prior_share)
-    parameters, shape = swarm.fleet.controller.parameters, (MAX_DECISIONS, scenario.robot_count)
+    blend = _Blend(Controller.from_buffer_copy(swarm.controller), prior_share)
+    blend.controller.weights = prior.weights()
+    parameters, shape = swarm.controller.parameters, (MAX_DECISIONS, scenario.robot_count)
     ticks = max(round(DECISION_TIME * parameters.beat / motion.dt), 1)
     kicks = spatial(rng.normal(0, noise * parameters.max_speed, (*shape, scenario.dimensions)))
     table = view(allocate(Sample, math.prod(shape)))
@@ -61,9 +63,7 @@ def explore(
     while done < MAX_DECISIONS and (done == 0 or to_go[done - 1].max() > parameters.goal_tolerance):
         positions[done] = swarm.position / parameters.radius
         logs = rows[done], obeyed[done], to_go[done]
-        _decide(
-            swarm.fleet, swarm.position, swarm.velocity, blend, kicks[done], ticks, samples, *logs
-        )
+        _decide(swarm.fleet, swarm.workers[0], blend, kicks[done], ticks, samples, *logs)
         done += 1
     left = np.maximum(to_go[:done] - parameters.goal_tolerance, 0) / parameters.radius
     span = ticks * motion.dt / parameters.beat
@@ -90,8 +90,7 @@ def shared_delays(episode: Episode, sociability: float) -> np.ndarray:
 @kernel
 def _decide(
     fleet: Fleet,
-    position: np.ndarray,
-    velocity: np.ndarray,
+    worker: Worker,
     prior: _Blend,
     kicks: np.ndarray,
     ticks: int,
@@ -101,14 +100,20 @@ def _decide(
     to_go: np.ndarray,
 ) -> None:
     """Run the tick `ticks` times with one kick (N, 3) [m/s] each, logging the first time."""
-    controller, parameters, work = fleet.controller, fleet.controller.parameters, fleet.work
-    places = np.empty_like(position)
+    controller, parameters, work = (
+        fleet.controllers[0],
+        fleet.controllers[0].parameters,
+        worker.work,
+    )
+    places = np.empty_like(kicks)
     for step in range(ticks):
-        broadcast(fleet.radio, fleet.robots, places)
-        for index in range(len(position)):
-            robot, inbox = fleet.robots[index], listen(fleet.radio, parameters, index)
-            here, moving = get_row(position, index), get_row(velocity, index)
-            perceive(controller, robot, work, inbox, here, moving)
+        open_step(fleet, places, np.empty((2, 0, 3)))
+        for index in range(len(kicks)):
+            robot, plant, inbox = fleet.robots[index], fleet.plants[index], worker.inbox
+            sense(fleet, inbox, index)
+            perceive(
+                controller, robot, work, inbox, plant.measured_position, plant.measured_velocity
+            )
             proposal = propose(controller, robot, work)
             share = network_share(parameters, robot.guide)
             if prior.share > 0:
@@ -119,6 +124,6 @@ def _decide(
                 to_go[index], obeyed[index] = robot.guide.to_go, norm(robot.standing.change) == 0
                 if share > 0:
                     rows[index] = samples.count
-                    add_sample(samples, fleet, robot, proposal)
-            command = commit(controller, robot, work, here, moving, chosen)
-            integrate(parameters, position[index], velocity[index], command)
+                    add_sample(samples, parameters, robot, work, proposal)
+            act(fleet, index, commit(controller, robot, work, chosen))
+        close_step(fleet, 1)

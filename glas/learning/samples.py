@@ -3,15 +3,17 @@
 import numpy as np
 
 from glas.onboard.constraints import Constraints
-from glas.onboard.guide import guide_velocity
+from glas.onboard.guide import finish_search, guide_velocity
 from glas.onboard.observation import NEIGHBOR_FEATURES, OBSTACLE_FEATURES, Observation
 from glas.onboard.parameters import Parameters
-from glas.onboard.tick import Robot, look, network_share, perceive
+from glas.onboard.robot import Robot, Workspace
+from glas.onboard.tick import look, network_share, perceive
 from glas.portable import Array, Record, Vec, adopt, allocate, kernel, record, view
 from glas.portable.vector import get_row
-from glas.sim.radio import broadcast, listen
+from glas.sim.loop import Fleet, Worker
+from glas.sim.radio import listen, locate_senders, slot_of
 from glas.sim.run import Run
-from glas.sim.swarm import Fleet, Swarm
+from glas.sim.swarm import Swarm
 from glas.world.scenario import spatial
 
 LOOKAHEAD = 1.5  # beats over which the expert's command is averaged
@@ -24,7 +26,6 @@ class Sample(Record):
     parameters: Parameters
     observation: Observation
     constraints: Constraints
-    planar: bool
     velocity: Vec
     guide: Vec  # the guide's velocity, which the network corrects
     share: float  # of that correction which applies
@@ -64,7 +65,7 @@ def features(samples: np.ndarray) -> dict[str, np.ndarray]:
         arrays[f"{kind}s"] = slots["features"][..., :width] * used
         arrays[f"{kind}_weights"] = slots["weight"][..., None] * used
     frame = np.stack([seen["frame"][axis] for axis in ("forward", "left", "up")], axis=1)
-    frame[samples["planar"], 2] = 0  # the tick drops heights there, so training must too
+    frame[samples["parameters"]["planar"], 2] = 0  # as the tick does
     return arrays | {
         "frame": frame,
         "guide": samples["guide"],
@@ -77,7 +78,7 @@ def features(samples: np.ndarray) -> dict[str, np.ndarray]:
 def cut(run: Run) -> np.ndarray:
     """Return a sample for each robot at each time of a plan, except while it is at its goal."""
     swarm = Swarm(run.scenario, run.motion, None)
-    parameters = swarm.fleet.controller.parameters
+    parameters = swarm.controller.parameters
     position, velocity = spatial(run.position), spatial(run.velocity)
     # The command that the tick would need, since a command is the velocity of the stop point.
     stops = position + parameters.tau * velocity
@@ -88,17 +89,19 @@ def cut(run: Run) -> np.ndarray:
     commands = (stops[later] - stops) / spans
     table = view(allocate(Sample, position[..., 0].size))
     samples = Samples(0, adopt(Sample, table))
-    _cut(swarm.fleet, position, velocity, commands, samples)
+    _cut(swarm.fleet, swarm.workers[0], position, velocity, commands, samples)
     return table[: samples.count]
 
 
 @kernel
-def add_sample(samples: Samples, fleet: Fleet, robot: Robot, command: Vec) -> None:
+def add_sample(
+    samples: Samples, parameters: Parameters, robot: Robot, work: Workspace, command: Vec
+) -> None:
     """Append what a robot has just perceived and looked at."""
-    sample, parameters = samples.items[samples.count], fleet.controller.parameters
-    sample.parameters, sample.planar = parameters, fleet.controller.course.planar
-    sample.observation = fleet.work.observation
-    sample.constraints = fleet.work.constraints
+    sample = samples.items[samples.count]
+    sample.parameters = parameters
+    sample.observation = work.observation
+    sample.constraints = work.constraints
     sample.velocity = robot.message.velocity
     sample.guide = guide_velocity(parameters, robot.guide)
     sample.share = network_share(parameters, robot.guide)
@@ -108,9 +111,18 @@ def add_sample(samples: Samples, fleet: Fleet, robot: Robot, command: Vec) -> No
 
 @kernel
 def _cut(
-    fleet: Fleet, position: np.ndarray, velocity: np.ndarray, commands: np.ndarray, samples: Samples
+    fleet: Fleet,
+    worker: Worker,
+    position: np.ndarray,
+    velocity: np.ndarray,
+    commands: np.ndarray,
+    samples: Samples,
 ) -> None:
-    controller, parameters, work = fleet.controller, fleet.controller.parameters, fleet.work
+    controller, parameters, work = (
+        fleet.controllers[0],
+        fleet.controllers[0].parameters,
+        worker.work,
+    )
     places = np.empty_like(position[0])
     for step in range(len(position)):
         for index in range(len(places)):
@@ -119,11 +131,15 @@ def _cut(
             message.velocity = get_row(velocity[step], index)
             fleet.robots[index].guide.rest = 0.0
         for listening in range(2):  # the first round only brings each robot's way up to date
-            broadcast(fleet.radio, fleet.robots, places)
             for index in range(len(places)):
-                robot, inbox = fleet.robots[index], listen(fleet.radio, parameters, index)
+                fleet.radio.sent[slot_of(fleet.radio, -1, index)] = fleet.robots[index].message
+            locate_senders(fleet.radio, 0, places)
+            for index in range(len(places)):
+                robot = fleet.robots[index]
+                listen(fleet.radio, parameters, fleet.plants, 0, index, worker.inbox)
                 own = robot.message
-                perceive(controller, robot, work, inbox, own.position, own.velocity)
+                perceive(controller, robot, work, worker.inbox, own.position, own.velocity)
+                finish_search(work.charted, robot.guide)
                 if listening and network_share(parameters, robot.guide) > 0:
                     look(controller, robot, work)
-                    add_sample(samples, fleet, robot, get_row(commands[step], index))
+                    add_sample(samples, parameters, robot, work, get_row(commands[step], index))

@@ -5,17 +5,21 @@ and a command w moves q by w dt. Keeping that segment behind a plane that separa
 neighbor and obstacle keeps the robot from touching either. docs/safety.md has the argument.
 """
 
-from glas.onboard.message import Inbox, Message, is_heard
-from glas.onboard.parameters import Parameters, squashed
+import math
+
+from glas.onboard.frame import Frame, align_frame
+from glas.onboard.message import Bodies, Message, Neighbors, is_heard, silence_of
+from glas.onboard.parameters import Parameters, barrier_reach, spread, squashed
 from glas.onboard.projection import MAX_PLANES, Polytope
 from glas.portable import Record, Vec, portable, record
-from glas.portable.vector import dot, norm, unit
+from glas.portable.vector import dot, level, nearest_on_segment, norm, unit
 from glas.world.course import Course, wall_count, wall_distance, wall_normal
-from glas.world.geometry import extent_along, segment_to_segment, segment_to_shape
+from glas.world.geometry import extent_along, is_near, segment_to_segment, segment_to_shape
 from glas.world.grid import cell_at
 
 CUSHION = 0.01  # radii by which the projection stays short of each constraint
 EXACT = 0.0001  # radii; a plane that separates within this of the true distance is the best one
+SQRT_3 = 1.732051
 
 
 @record
@@ -56,14 +60,57 @@ def is_proven(parameters: Parameters, shortest: Vec, separation: float, needed: 
 
 
 @portable
-def avoid_robot(
-    parameters: Parameters, own: Message, other: Message, constraints: Constraints
+def add_squashed(
+    parameters: Parameters, constraints: Constraints, normal: Vec, room: float
 ) -> None:
-    """Keep to our half of the gap between two robots' segments, as both broadcast them."""
+    """Add a plane that is given in the space where robots are balls."""
+    normal = squashed(parameters, normal)
+    add_plane(parameters, constraints, unit(normal), room / norm(normal))
+
+
+@portable
+def keep_off(
+    parameters: Parameters,
+    constraints: Constraints,
+    normal: Vec,
+    lead: float,
+    separation: float,
+    needed: float,
+    upright: bool,
+) -> None:
+    """Come no nearer than `needed` [m] to any point past a plane, and no nearer to those within it.
+
+    The plane lies `separation` [m] beyond our segment along a squashed unit normal, and our stop
+    point leads by `lead` [m] along it. If `upright`, heights do not count.
+    """
+    if separation >= needed:
+        add_squashed(parameters, constraints, normal, separation - needed + max(-lead, 0.0))
+    elif separation <= 0.0:
+        constraints.speed_limit = 0.0
+    else:
+        # Those nearer points fill a cone. Moving away from its every side moves away from all.
+        slope = math.sqrt(needed * needed - separation * separation) / separation
+        frame = Frame()
+        align_frame(frame, normal)
+        side = frame.left * slope
+        if upright:
+            add_squashed(parameters, constraints, normal + side, 0.0)
+            add_squashed(parameters, constraints, normal - side, 0.0)
+        else:  # the three sides of a pyramid round the cone
+            add_squashed(parameters, constraints, normal + side * SQRT_3 - frame.up * slope, 0.0)
+            add_squashed(parameters, constraints, normal - side * SQRT_3 - frame.up * slope, 0.0)
+            add_squashed(parameters, constraints, normal + frame.up * (2.0 * slope), 0.0)
+
+
+@portable
+def avoid_robot(
+    parameters: Parameters, own: Message, other: Message, doubt: float, constraints: Constraints
+) -> None:
+    """Keep from a robot that is within `doubt` [m] of the segment that it broadcast."""
     offset = squashed(parameters, other.position - own.position)
     span = squashed(parameters, own.velocity * parameters.tau)
     other_span = squashed(parameters, other.velocity * parameters.tau)
-    # Both robots do the very same sum, so that they find the very same plane.
+    # In lockstep both robots do the very same sum, so that they find the very same plane.
     if own.sender < other.sender:
         shortest = segment_to_segment(span, offset, other_span)
     else:
@@ -71,26 +118,48 @@ def avoid_robot(
     normal = unit(shortest)
     lead = dot(normal, span)
     separation = dot(normal, offset) + min(dot(normal, other_span), 0.0) - max(lead, 0.0)
-    needed = 2.0 * parameters.radius + parameters.margin
-    if not is_proven(parameters, shortest, separation, needed):
+    needed = parameters.apart
+    if parameters.lag > 0:
+        keep_off(
+            parameters, constraints, normal, lead, separation - doubt, needed, parameters.planar
+        )
+    elif is_proven(parameters, shortest, separation, needed):
+        room = 0.5 * max(separation - needed, 0.0) + max(-lead, 0.0)
+        add_squashed(parameters, constraints, normal, room)
+    else:
         constraints.speed_limit = 0.0
-        return
-    room = 0.5 * max(separation - needed, 0.0) + max(-lead, 0.0)
-    normal = squashed(parameters, normal)
-    add_plane(parameters, constraints, unit(normal), room / norm(normal))
 
 
 @portable
 def avoid_robots(
-    parameters: Parameters, own: Message, inbox: Inbox, constraints: Constraints
+    parameters: Parameters, own: Message, neighbors: Neighbors, constraints: Constraints
 ) -> None:
-    reach = 2.0 * parameters.radius + parameters.margin + 2.0 * CUSHION * parameters.radius
-    reach += 2.0 * parameters.max_speed * (parameters.tau + parameters.dt)
-    for index in range(inbox.count):
-        other = inbox.messages[index]
+    near = barrier_reach(parameters) - spread(parameters, 0) + 2.0 * CUSHION * parameters.radius
+    for index in range(neighbors.count):
+        other = neighbors.messages[index]
+        doubt = spread(parameters, silence_of(parameters, neighbors, index))
         offset = squashed(parameters, other.position - own.position)
-        if dot(offset, offset) <= reach * reach and is_heard(parameters, own, other):
-            avoid_robot(parameters, own, other, constraints)
+        within_reach = dot(offset, offset) <= (near + doubt) * (near + doubt)
+        if within_reach and is_heard(parameters, own, other):
+            avoid_robot(parameters, own, other, doubt, constraints)
+
+
+@portable
+def avoid_bodies(
+    parameters: Parameters, own: Message, bodies: Bodies, constraints: Constraints
+) -> None:
+    """Take the whole gap to wherever each body can have got to by the end of the step."""
+    span = level(own.velocity * parameters.tau)
+    for index in range(bodies.count):
+        body = bodies.items[index]
+        shortest = nearest_on_segment(level(body.position - own.position), span * -1.0)
+        normal = unit(shortest)
+        separation = norm(shortest) - parameters.body_error - body.max_speed * parameters.body_age
+        if math.isfinite(separation):
+            needed = parameters.clearance + body.radius
+            keep_off(parameters, constraints, normal, dot(normal, span), separation, needed, True)
+        else:
+            constraints.speed_limit = 0.0
 
 
 @portable
@@ -99,16 +168,19 @@ def avoid_world(
 ) -> None:
     """Take the whole gap to each wall and obstacle."""
     span = velocity * parameters.tau
-    needed = parameters.radius + parameters.margin
+    needed = parameters.clearance
     for wall in range(wall_count(course)):
         normal = wall_normal(wall)
         lead = dot(normal, span)
         separation = wall_distance(course, wall, position) - max(lead, 0.0)
         add_plane(parameters, constraints, normal, max(separation - needed, 0.0) + max(-lead, 0.0))
+    reach = needed + norm(span) + parameters.max_speed * parameters.dt + CUSHION * parameters.radius
     grid = course.shape_grid
     cell = cell_at(grid, position)
     for entry in range(grid.first[cell], grid.first[cell + 1]):
         shape = course.shapes[grid.items[entry]]
+        if not is_near(shape, position, reach):
+            continue
         shortest = segment_to_shape(shape, position, span)
         normal = unit(shortest)
         lead = dot(normal, span)

@@ -1,49 +1,120 @@
 """The guide: the way to the goal if no other robot existed."""
 
 from glas.onboard.parameters import Parameters
+from glas.onboard.wrecks import Wrecks
 from glas.portable import Record, Vec, portable, record
 from glas.portable.vector import norm, shortened, unit
-from glas.world.course import Course, free_length, in_sight, nudged_clear
-from glas.world.route import Route, Search, find_route
+from glas.world.course import Course, Ray, aim_ray, cut_ray, free_length, in_sight, nudged_clear
+from glas.world.geometry import Shape
+from glas.world.route import Route, Search, find_route, put_waypoint
+from glas.world.scout import Scout, begin_scouting, keep_scouting, scouted_route
 
 REPLAN_INTERVAL = 1.0  # beats between searches, at least
 SPARE_WAYPOINTS = 4  # a route too long to hold is extended when this few are left
 ROUNDED = 0.6  # radii from a waypoint at which it counts as passed
 KEEP_CLEARANCE = 0.85  # radii; the barrier slides a robot past what its line just grazes
 APPROACH_TIME = 0.5  # beats; the time constant of the last stretch to the goal
+REJOINING = 30.0  # radii along a roadmap's route at which a robot that has lost it rejoins it
+TICK_EFFORT = 2000  # that the scout may spend in one tick
 
 
 @record
 class Guide(Record):
-    """A robot's route, and how far along it is."""
+    """A robot's route, and how far along it is.
 
-    goal: Vec  # [m]
-    route: Route
+    A course with a roadmap gives routes at once, and leaves the scout only the way back to them.
+    On any other, the scout finds the whole route over some ticks while the old one is followed.
+    """
+
+    target: Vec  # the goal as given [m]
+    goal: Vec  # and moved clear of obstacles
     next: int  # the waypoint being headed for
     rest: float  # beats until the next search is allowed
     origin: Vec  # the robot's stop point at the last update [m]
     to_go: float  # length of the route from `origin` [m]
+    outdated: bool  # something that the route did not reckon with is in its way
+    revising: bool  # the search under way is for that reason
+    revision: float  # by how much that changed `to_go` in this tick [m]
+    rejoin: int  # the waypoint that the scout is bound for; -1 for the goal
+    route: Route
+    wrecks: Wrecks
+    scout: Scout
 
 
 @portable
-def replan(course: Course, search: Search, guide: Guide, start: Vec) -> None:
-    """Search afresh, if it is allowed yet. If no route is found, the old one stays."""
-    if guide.rest <= 0.0:
-        guide.rest = REPLAN_INTERVAL
-        if find_route(course, search, start, guide.goal, guide.route):
-            guide.next = 0
+def replan(course: Course, search: Search, guide: Guide, start: Vec, whole: bool) -> None:
+    """Search for a `whole` route or one back to this, if that is allowed yet."""
+    if guide.rest > 0.0 or guide.scout.busy:
+        return
+    guide.rest = REPLAN_INTERVAL
+    guide.revising = guide.outdated
+    guide.outdated = False
+    guide.goal = nudged_clear(course, guide.target)
+    route = guide.route
+    guide.rejoin = -1
+    if course.corner_count == 0:
+        begin_scouting(guide.scout, start, guide.goal)
+    elif not whole:
+        beyond = route.to_go[guide.next] - REJOINING * course.radius
+        guide.rejoin = guide.next
+        while guide.rejoin + 1 < route.count and route.to_go[guide.rejoin] > beyond:
+            guide.rejoin += 1
+        begin_scouting(guide.scout, start, nudged_clear(course, route.points[guide.rejoin]))
+    elif find_route(course, search, start, guide.goal, route):
+        guide.next = 0
+
+
+@portable
+def search_on(course: Course, guide: Guide, effort: int) -> None:
+    """Let the scout work, and take up its route when done. If it finds none, the old stays."""
+    scout = guide.scout
+    keep_scouting(course, scout, effort)
+    if scout.busy or scout.current < 0:
+        return
+    route = guide.route
+    found = Route()
+    count = scouted_route(scout, route.to_go[guide.rejoin] if guide.rejoin >= 0 else 0.0, found)
+    if guide.rejoin >= 0 and scout.arrived:
+        for index in range(guide.rejoin + 1, route.count):
+            put_waypoint(found, count, route.points[index], route.to_go[index])
+            count += 1
+    guide.revision = found.to_go[0] - guide.to_go if guide.revising else 0.0
+    guide.route = found
+    guide.next = min(1, found.count - 1)
+
+
+@portable
+def finish_search(course: Course, guide: Guide) -> None:
+    while guide.scout.busy:
+        search_on(course, guide, TICK_EFFORT)
 
 
 @portable
 def set_goal(course: Course, search: Search, guide: Guide, position: Vec, goal: Vec) -> None:
-    """Head for a new goal [m]. A robot with no route to it stays where it is."""
-    guide.goal = nudged_clear(course, goal)
+    """Head for a new goal [m]. A robot stays where it is until it has a route."""
+    guide.target = goal
     guide.route.count = 1
     guide.route.points[0] = position
     guide.route.to_go[0] = norm(goal - position)
+    guide.origin = position
+    guide.to_go = guide.route.to_go[0]
     guide.next = 0
     guide.rest = 0.0
-    replan(course, search, guide, nudged_clear(course, position))
+    guide.outdated = True
+    guide.scout.busy = False
+    replan(course, search, guide, nudged_clear(course, position), True)
+
+
+@portable
+def check_route(course: Course, guide: Guide, shape: Shape) -> None:
+    """Note whether a newly learned obstacle is in the route's way, or may be in the next one's."""
+    ray = Ray()
+    point = guide.origin
+    for index in range(guide.next, guide.route.count):
+        aim_ray(course, point, guide.route.points[index], ray)
+        cut_ray(shape, 1, ray)
+        point = guide.route.points[index]
+    guide.outdated = guide.outdated or ray.hit == 1 or guide.scout.busy
 
 
 @portable
@@ -51,7 +122,7 @@ def is_open(parameters: Parameters, course: Course, start: Vec, end: Vec) -> boo
     """Return whether a line is clear nearby; laxer than `in_sight`, so that neither flickers."""
     length = min(norm(end - start), parameters.sensing_radius)
     return (
-        free_length(course, start, unit(end - start), length, KEEP_CLEARANCE * parameters.radius)
+        free_length(course, start, unit(end - start), length, KEEP_CLEARANCE * course.radius)
         >= length
     )
 
@@ -81,8 +152,11 @@ def update_guide(
     start = nudged_clear(course, origin)
     guide.rest -= parameters.dt / parameters.beat
     running_out = route.to_go[route.count - 1] > 0.0 and guide.next + SPARE_WAYPOINTS >= route.count
-    if doubtful or running_out:
-        replan(course, search, guide, start)
+    guide.revision = 0.0
+    if guide.outdated or doubtful or running_out:
+        replan(course, search, guide, start, not guide.outdated)
+    if guide.scout.busy:
+        search_on(course, guide, TICK_EFFORT)
     last_seen = guide.next
     while guide.next + 1 < route.count:
         rounded = norm(route.points[guide.next] - start) < ROUNDED * parameters.radius
@@ -93,7 +167,7 @@ def update_guide(
         if can_step_back(parameters, course, guide, start):
             guide.next -= 1
         else:
-            replan(course, search, guide, start)
+            replan(course, search, guide, start, False)
     guide.origin = origin
     guide.to_go = norm(route.points[guide.next] - origin) + route.to_go[guide.next]
 

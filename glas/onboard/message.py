@@ -5,7 +5,7 @@ from typing import Annotated
 
 from glas.onboard.parameters import Parameters, squashed
 from glas.portable import Array, Int8, Int16, Record, Vec, portable, record
-from glas.portable.vector import dot, shortened
+from glas.portable.vector import dot, shortened, zero
 
 BEND = 0  # the point of a way where its lane turns
 END = 1  # where its lane ends
@@ -14,25 +14,57 @@ LANE_RANGE = 12.7  # radii that a message can express
 AIM_RANGE = 42.0
 MAX_NEAREST = 12
 
+# A sender's role
+CRUISING = 0
+PASSING = 1  # its claim is for going through a one-lane passage
+HALTED = 2  # it has failed or landed, and will not make way
+SINKING = 3  # it is coming straight down, and no longer knows where it is
+
 
 @record
 class Message(Record):
-    """One robot's broadcast, 40 bytes. It gives the state after the command just chosen."""
+    """One robot's broadcast, 40 bytes. It gives its reference after the command just chosen."""
 
     position: Vec  # [m]
     velocity: Vec  # [m/s]
     sender: int  # unique within the swarm
     priority: Int16  # above zero while the sender claims its lane
-    passing: bool  # that claim is for going through a one-lane passage
+    role: Int8
     way: Annotated[Array[Int8], 9]  # where it means to go: BEND, END and AIM
 
 
 @record
+class Body(Record):
+    """A tracked upright column that does not cooperate. Its heights are not used."""
+
+    position: Vec  # [m]
+    velocity: Vec  # [m/s]
+    radius: float  # [m]
+    max_speed: float  # [m/s]
+
+
+@record
+class Bodies(Record):
+    count: int
+    items: Array[Body]
+
+
+@record
 class Inbox(Record):
-    """The latest message from every other robot within the sensing radius, in any order."""
+    """The messages that have arrived since the last tick, and the latest sighting of each body."""
 
     count: int
     messages: Array[Message]
+    bodies: Bodies
+
+
+@record
+class Neighbors(Record):
+    """The latest message of every other robot within the sensing radius, in any order."""
+
+    count: int
+    messages: Array[Message]
+    silences: Array[Int16]  # ticks since each arrived; unused in lockstep
 
 
 @record
@@ -42,6 +74,21 @@ class Nearest(Record):
     count: int
     messages: Annotated[Array[Message], MAX_NEAREST]
     squares: Annotated[Array[float], MAX_NEAREST]  # squared distance, heights squashed [m^2]
+    silent: Annotated[Array[bool], MAX_NEAREST]  # for longer than lost packets can explain
+
+
+@portable
+def stand_down(message: Message, role: int) -> None:
+    """Make a message say that its sender is going nowhere."""
+    message.role = role
+    message.priority = 0
+    for index in range(9):
+        message.way[index] = 0
+
+
+@portable
+def silence_of(parameters: Parameters, neighbors: Neighbors, index: int) -> int:
+    return neighbors.silences[index] if parameters.lag > 0 else 0
 
 
 @portable
@@ -75,30 +122,46 @@ def is_heard(parameters: Parameters, own: Message, other: Message) -> bool:
     return other.sender != own.sender and dot(offset, offset) <= limit * limit
 
 
-@portable
-def goes_before(nearest: Nearest, message: Message, square: float, slot: int) -> bool:
-    """Return whether a message sorts ahead of a slot. Ties go by sender, not by arrival."""
-    if square != nearest.squares[slot]:
-        return square < nearest.squares[slot]
-    return message.sender < nearest.messages[slot].sender
+@record
+class Ranking(Record):
+    """Indices of neighbors, closest first."""
+
+    indices: Annotated[Array[int], MAX_NEAREST]
 
 
 @portable
-def find_nearest(parameters: Parameters, own: Message, inbox: Inbox, nearest: Nearest) -> None:
-    nearest.count = 0
-    for index in range(inbox.count):
-        other = inbox.messages[index]
+def find_nearest(
+    parameters: Parameters, own: Message, neighbors: Neighbors, nearest: Nearest
+) -> None:
+    """Copy the closest messages, each moved on to where its sender most likely is by now."""
+    ranking = Ranking()
+    count = 0
+    for index in range(neighbors.count):
+        other = neighbors.messages[index]
         if not is_heard(parameters, own, other):
             continue
         offset = squashed(parameters, other.position - own.position)
         square = dot(offset, offset)
-        slot = nearest.count
-        while slot > 0 and goes_before(nearest, other, square, slot - 1):
+        slot = count
+        while slot > 0 and square <= nearest.squares[slot - 1]:
+            tied = square == nearest.squares[slot - 1]  # ties go by sender, not by arrival
+            if tied and other.sender > neighbors.messages[ranking.indices[slot - 1]].sender:
+                break
             if slot < MAX_NEAREST:
-                nearest.messages[slot] = nearest.messages[slot - 1]
+                ranking.indices[slot] = ranking.indices[slot - 1]
                 nearest.squares[slot] = nearest.squares[slot - 1]
             slot -= 1
         if slot < MAX_NEAREST:
-            nearest.messages[slot] = other
+            ranking.indices[slot] = index
             nearest.squares[slot] = square
-            nearest.count = min(nearest.count + 1, MAX_NEAREST)
+            count = min(count + 1, MAX_NEAREST)
+    nearest.count = count
+    for rank in range(count):
+        nearest.messages[rank] = neighbors.messages[ranking.indices[rank]]
+        copy = nearest.messages[rank]
+        silence = silence_of(parameters, neighbors, ranking.indices[rank])
+        nearest.silent[rank] = silence > parameters.max_losses
+        if nearest.silent[rank]:
+            copy.velocity = zero()
+        elif parameters.lag > 0:
+            copy.position += copy.velocity * (parameters.dt * float(parameters.lag - 1 + silence))

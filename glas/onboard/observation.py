@@ -104,15 +104,16 @@ def observe_world(
     parameters: Parameters, course: Course, position: Vec, observation: Observation
 ) -> None:
     observation.obstacle_count = 0
+    slack = parameters.radius - course.radius  # so that touching is always at one radius
     for wall in range(wall_count(course)):
-        distance = wall_distance(course, wall, position) / parameters.radius
+        distance = (wall_distance(course, wall, position) + slack) / parameters.radius
         sight_obstacle(observation, wall_normal(wall), distance)
     grid = course.shape_grid
     cell = cell_at(grid, position)
     for entry in range(grid.first[cell], grid.first[cell + 1]):
         shape = course.shapes[grid.items[entry]]
         offset = offset_to_shape(shape, shape.center - position)
-        sight_obstacle(observation, unit(offset), norm(offset) / parameters.radius)
+        sight_obstacle(observation, unit(offset), (norm(offset) + slack) / parameters.radius)
 
 
 @portable

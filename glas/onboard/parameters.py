@@ -1,50 +1,61 @@
-"""The numbers that a tick depends on. Every robot of a swarm must have the same."""
+"""The numbers that a tick depends on. Every robot of a swarm must have the same.
+
+`glas.sim.margins` derives them from a scenario's settings.
+"""
 
 from glas.portable import Record, Vec, portable, record
 
-MARGIN = 0.0333  # radii that the barrier keeps clear, beyond touching
+MARGIN = 0.0333  # radii that the barrier keeps clear, beyond touching and all stated errors
 SENSING_RADIUS = 20.0  # radii
+
+# How a robot keeps to its reference, the ideal integrator that the barrier steers
+EXACTLY = 0  # it is that integrator
+BY_CORRECTION = 1  # it is one, but has noise or wind to correct
+AS_QUADROTOR = 2
 
 
 @record
 class Parameters(Record):
-    """Set the first seven, then call `derive_parameters`."""
+    """Limits are the reference's, and so leave the robot room to correct its errors."""
 
-    radius: float  # [m]
+    radius: float  # half the distance at which robots can rest [m]; the unit of every heuristic
     max_speed: float  # [m/s]
-    max_acceleration: float  # [m/s^2]
+    planar: bool
     downwash: float  # vertical over level separation between robots; 1 in the plane
     goal_tolerance: float  # [m]
     dt: float  # time between ticks [s]
+    beat: float  # time to move one radius at top speed [s]; the unit of every timer
+    sensing_radius: float  # [m]
     inertial: bool  # a double integrator; a single one simply moves at its command
     tau: float  # the stop point is position + tau * velocity [s]
     response: float  # share of the way from velocity to command that one step covers
     max_change: float  # largest command minus velocity that max_acceleration allows [m/s]
-    margin: float  # [m]
-    sensing_radius: float  # [m]
-    beat: float  # time to move one radius at top speed [s]; the unit of every timer
-
-
-@portable
-def derive_parameters(parameters: Parameters) -> None:
-    """Fill in the parameters that follow from the others."""
-    speed = parameters.max_speed
-    dt = parameters.dt
-    parameters.tau = 0.0
-    parameters.response = 1.0
-    parameters.max_change = 4.0 * speed  # more than any two velocities differ by
-    if parameters.inertial:
-        parameters.tau = max(speed / parameters.max_acceleration, 0.5 * dt)
-        parameters.response = dt / (parameters.tau + 0.5 * dt)
-        parameters.max_change = parameters.max_acceleration * (parameters.tau + 0.5 * dt)
-    parameters.margin = MARGIN * parameters.radius
-    apart = (2.0 * parameters.radius + parameters.margin) * parameters.downwash
-    reach = apart + 2.0 * speed * (parameters.tau + dt)
-    parameters.sensing_radius = max(SENSING_RADIUS * parameters.radius, reach)
-    parameters.beat = parameters.radius / speed
+    apart: float  # that the barrier keeps two references, with heights squashed [m]
+    clearance: float  # that it keeps a reference from obstacles and walls [m]
+    lag: int  # ticks that a sender may make before a message is acted on; 0 only in lockstep
+    max_losses: int  # of one sender's messages in a row: K
+    body_age: float  # most time from the sighting of a body to the end of our step [s]
+    body_error: float  # in that sighting [m]
+    tracking: int  # one of the three above
+    max_correction: float  # [m/s]
+    max_error: float  # a measured error beyond this breaks the stated bounds [m]
 
 
 @portable
 def squashed(parameters: Parameters, a: Vec) -> Vec:
     """Return a vector in the space where a robot's downwash ellipsoid is a ball."""
     return Vec(a.x, a.y, a.z / parameters.downwash)
+
+
+@portable
+def spread(parameters: Parameters, silence: int) -> float:
+    """Return how far [m] a robot can be from its last message, after so many ticks of silence."""
+    ticks = parameters.lag + min(silence, parameters.max_losses)
+    return parameters.max_speed * parameters.dt * float(ticks)
+
+
+@portable
+def barrier_reach(parameters: Parameters) -> float:
+    """Return the squashed distance [m] past which a robot just heard cannot constrain another."""
+    motion = parameters.max_speed * (parameters.tau + parameters.dt)
+    return parameters.apart + 2.0 * motion + spread(parameters, 0)

@@ -95,3 +95,12 @@ def load_policy(path: str | Path = SHIPPED) -> Policy:
             if not np.isfinite(tensor).all():
                 raise InputError(f"{name} is not finite; train it again")
         return policy
+
+
+def find_policy(controller: str | Path | Policy) -> tuple[str, Policy | None]:
+    """Return the name and the policy of `glas`, of `guide`, which has none, or of a file."""
+    if isinstance(controller, Policy):
+        return "policy", controller
+    if (name := str(controller).lower()) in ("glas", "guide"):
+        return name, load_policy() if name == "glas" else None
+    return Path(controller).stem, load_policy(controller)

@@ -3,85 +3,84 @@
     own state, goal, map, neighbors' messages
       -> guide          the route round static obstacles
       -> network        proposes a velocity
-      -> right of way   overrides the proposal when robots are stuck
-      -> barrier        the nearest safe command
+      -> right of way   overrides the proposal when robots are stuck, or a body comes near
+      -> barrier        the nearest safe command for the reference
+      -> tracker        the command that keeps the robot on that reference
       -> command, and one message to broadcast
 
 A robot reads its own memory, the static course and its inbox, and nothing else.
 """
 
-from glas.onboard.barrier import Verdict, safe_command
-from glas.onboard.constraints import Constraints, avoid_robots, avoid_world, clear_constraints
-from glas.onboard.guide import Guide, guide_velocity, set_goal, update_guide
+from glas.onboard.barrier import safe_command
+from glas.onboard.beliefs import age_beliefs, believe
+from glas.onboard.constraints import avoid_bodies, avoid_robots, avoid_world, clear_constraints
+from glas.onboard.dodging import dodge
+from glas.onboard.guide import Guide, check_route, guide_velocity, update_guide
 from glas.onboard.lanes import announce_route
-from glas.onboard.message import Inbox, Message, Nearest, find_nearest
-from glas.onboard.network import Weights, network_correction
-from glas.onboard.observation import Observation, observe
-from glas.onboard.parameters import Parameters
+from glas.onboard.message import HALTED, SINKING, Inbox, find_nearest, stand_down
+from glas.onboard.network import network_correction
+from glas.onboard.observation import observe
+from glas.onboard.parameters import Parameters, spread
 from glas.onboard.right_of_way.rule import give_way
-from glas.onboard.right_of_way.standing import Standing, begin_trip
-from glas.portable import Array, Record, Vec, portable, record
-from glas.portable.vector import clamp, is_finite, zero
-from glas.world.course import Course
-from glas.world.route import Search
+from glas.onboard.robot import MAX_COLUMNS, Controller, Robot, Workspace, chart, head_for
+from glas.onboard.tracking import follow, measure
+from glas.onboard.wrecks import note_wreck
+from glas.portable import Vec, portable
+from glas.portable.vector import clamp, norm, zero
+from glas.world.atlas import focus_on
 
 DOUBT_TIME = 8.0  # beats without progress, after which the route itself may be at fault
 HOMING_RANGE = 1.3  # radii from the goal, at least, that the guide flies alone
 FADE = 0.5  # radii before that, over which the network fades out
-
-
-@record
-class Controller(Record):
-    """What every robot of a swarm carries alike. A tick never changes it."""
-
-    parameters: Parameters
-    course: Course
-    learned: bool  # without the network, the guide proposes
-    weights: Array[Weights]  # points at one
-
-
-@record
-class Robot(Record):
-    """One robot's memory."""
-
-    message: Message  # broadcast this after `start_robot` and after every tick
-    guide: Guide
-    standing: Standing
-
-
-@record
-class Workspace(Record):
-    """Scratch memory. It carries nothing between ticks, and shows the working of the last one."""
-
-    search: Search
-    nearest: Nearest
-    observation: Observation
-    constraints: Constraints
-    verdict: Verdict
+CALLING = 0.7  # of the goal tolerance: how near a robot comes to a goal that is not its last
+COLUMN_WIDTH = 1.5  # radii; of the column below a robot that sinks with no position
 
 
 @portable
-def change_goal(controller: Controller, robot: Robot, work: Workspace, goal: Vec) -> None:
-    """Send a robot to a new goal [m]."""
-    set_goal(controller.course, work.search, robot.guide, robot.message.position, goal)
-    begin_trip(controller.parameters, controller.course, robot.guide, robot.standing)
+def gather_neighbors(parameters: Parameters, robot: Robot, work: Workspace, inbox: Inbox) -> None:
+    """In lockstep the inbox holds every neighbor. Otherwise it only updates what we believe."""
+    neighbors = work.neighbors
+    beliefs = robot.beliefs
+    neighbors.count = inbox.count
+    neighbors.messages = inbox.messages
+    if parameters.lag > 0:
+        for index in range(inbox.count):
+            believe(parameters, beliefs, robot.message, inbox.messages[index])
+        neighbors.count = beliefs.count
+        neighbors.messages = beliefs.messages
+        neighbors.silences = beliefs.silences
+    find_nearest(parameters, robot.message, neighbors, work.nearest)
 
 
 @portable
-def start_robot(
-    controller: Controller,
-    robot: Robot,
-    work: Workspace,
-    sender: int,
-    rank: int,
-    position: Vec,
-    goal: Vec,
-) -> None:
-    """Ready a zeroed robot that is at rest. `sender` is its unique number; `rank` breaks ties."""
-    robot.message.sender = sender
-    robot.message.position = position
-    robot.standing.rank = rank
-    change_goal(controller, robot, work, goal)
+def note_casualties(controller: Controller, robot: Robot, work: Workspace) -> None:
+    """Route round robots that have halted, and treat those that are sinking as bodies."""
+    parameters = controller.parameters
+    guide = robot.guide
+    work.columns.count = 0
+    work.columns.items = work.column_items
+    for slot in range(work.nearest.count):
+        other = work.nearest.messages[slot]
+        if other.role == HALTED or guide.wrecks.count > 0:
+            doubt = spread(parameters, parameters.max_losses) if work.nearest.silent[slot] else 0.0
+            here = robot.message.position
+            new = note_wreck(parameters, controller.course, guide.wrecks, here, other, doubt)
+            if new >= 0:
+                check_route(controller.course, guide, guide.wrecks.shapes[new])
+        if other.role == SINKING and work.columns.count < MAX_COLUMNS:
+            column = work.column_items[work.columns.count]
+            column.position = other.position
+            column.radius = COLUMN_WIDTH * parameters.radius
+            work.columns.count += 1
+
+
+@portable
+def pursue_mission(controller: Controller, robot: Robot, work: Workspace) -> None:
+    mission = robot.mission
+    near = CALLING * controller.parameters.goal_tolerance
+    if mission.next < mission.count and norm(robot.guide.target - robot.tracker.position) < near:
+        head_for(controller, robot, work, mission.goals[mission.next])
+        mission.next += 1
 
 
 @portable
@@ -92,18 +91,34 @@ def perceive(
     inbox: Inbox,
     position: Vec,
     velocity: Vec,
-) -> None:
-    """Bring the guide up to date, and find the nearest robots and the safe commands."""
+) -> bool:
+    """Bring beliefs and guide up to date, and find the safe commands. Return whether any moves."""
     parameters = controller.parameters
-    guide = robot.guide
-    stop = position + velocity * parameters.tau
-    doubtful = robot.standing.stalled > DOUBT_TIME
-    update_guide(parameters, controller.course, work.search, guide, stop, doubtful)
-    announce_route(parameters, guide, robot.message)
-    find_nearest(parameters, robot.message, inbox, work.nearest)
+    tracker = robot.tracker
+    steady = measure(parameters, tracker, position, velocity)
+    gather_neighbors(parameters, robot, work, inbox)
     clear_constraints(parameters, work.constraints)
-    avoid_world(parameters, controller.course, position, velocity, work.constraints)
-    avoid_robots(parameters, robot.message, inbox, work.constraints)
+    wary = robot.beliefs.wary > 0
+    robot.beliefs.wary = max(robot.beliefs.wary - 1, 0)
+    if robot.halted or tracker.lost:
+        stand_down(robot.message, HALTED)
+    if robot.halted or wary or not steady:
+        work.constraints.speed_limit = 0.0
+        return False
+
+    note_casualties(controller, robot, work)
+    pursue_mission(controller, robot, work)
+    chart(controller, robot, work)
+    focus_on(controller.course, tracker.position, work.focus)
+    stop = tracker.position + tracker.velocity * parameters.tau
+    doubtful = robot.standing.stalled > DOUBT_TIME
+    update_guide(parameters, work.charted, work.search, robot.guide, stop, doubtful)
+    announce_route(parameters, robot.guide, robot.message)
+    avoid_world(parameters, work.focus.course, tracker.position, tracker.velocity, work.constraints)
+    avoid_robots(parameters, robot.message, work.neighbors, work.constraints)
+    avoid_bodies(parameters, robot.message, inbox.bodies, work.constraints)
+    avoid_bodies(parameters, robot.message, work.columns, work.constraints)
+    return True
 
 
 @portable
@@ -119,7 +134,7 @@ def look(controller: Controller, robot: Robot, work: Workspace) -> None:
     stalled = robot.standing.stalled
     observe(
         controller.parameters,
-        controller.course,
+        work.focus.course,
         robot.guide,
         stalled,
         robot.message,
@@ -147,34 +162,37 @@ def defer(
 ) -> Vec:
     """Return the proposal [m/s], or what right of way puts in its place."""
     parameters = controller.parameters
-    return give_way(
-        parameters,
-        controller.course,
-        robot.guide,
-        robot.message,
-        inbox,
-        work.nearest,
-        robot.standing,
-        proposal,
+    course = controller.course
+    own = robot.message
+    guide = robot.guide
+    standing = robot.standing
+    nearest = work.nearest
+    nearby = work.focus.course
+    choice = give_way(
+        parameters, course, nearby, guide, own, work.neighbors, nearest, standing, proposal
     )
+    bodies = work.columns
+    if inbox.bodies.count > 0:
+        bodies = inbox.bodies
+    if bodies.count > 0:
+        return dodge(parameters, course, guide, own, bodies, nearest, standing, choice)
+    return choice
 
 
 @portable
-def commit(
-    controller: Controller,
-    robot: Robot,
-    work: Workspace,
-    position: Vec,
-    velocity: Vec,
-    proposal: Vec,
-) -> Vec:
-    """Return the safe command [m/s], and put the state that it leads to in the robot's message."""
+def commit(controller: Controller, robot: Robot, work: Workspace, choice: Vec) -> Vec:
+    """Return the robot's command [m/s], and put its reference's next state in its message."""
     parameters = controller.parameters
-    command = safe_command(parameters, work.constraints, velocity, proposal, work.verdict)
-    change = (command - velocity) * parameters.response
-    robot.message.velocity = velocity + change
-    robot.message.position = position + (command * parameters.dt - change * parameters.tau)
-    return command
+    tracker = robot.tracker
+    work.choice = choice
+    work.command = safe_command(
+        parameters, work.constraints, tracker.velocity, choice, work.verdict
+    )
+    setpoint = follow(parameters, tracker, work.command)
+    robot.message.position = tracker.position
+    robot.message.velocity = tracker.velocity
+    age_beliefs(parameters, robot.beliefs, robot.message)
+    return setpoint
 
 
 @portable
@@ -186,10 +204,9 @@ def tick(
     position: Vec,
     velocity: Vec,
 ) -> Vec:
-    """Return the velocity command [m/s] for a robot's position [m] and velocity [m/s]."""
-    if not (is_finite(position) and is_finite(velocity)):
-        return zero()
-    perceive(controller, robot, work, inbox, position, velocity)
-    proposal = propose(controller, robot, work)
-    proposal = defer(controller, robot, work, inbox, proposal)
-    return commit(controller, robot, work, position, velocity, proposal)
+    """Return the velocity command [m/s] for a robot's measured position [m] and velocity [m/s]."""
+    work.proposal = zero()
+    if not perceive(controller, robot, work, inbox, position, velocity):
+        return commit(controller, robot, work, zero())
+    work.proposal = propose(controller, robot, work)
+    return commit(controller, robot, work, defer(controller, robot, work, inbox, work.proposal))

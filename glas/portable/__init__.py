@@ -6,6 +6,7 @@ docs/architecture.md lists what the subset holds.
 from glas.portable.jit import kernel, portable, record
 from glas.portable.records import (
     Array,
+    Double,
     Int8,
     Int16,
     Record,
@@ -19,6 +20,7 @@ from glas.portable.records import (
 
 __all__ = [
     "Array",
+    "Double",
     "Int8",
     "Int16",
     "Record",

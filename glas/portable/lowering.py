@@ -97,7 +97,7 @@ def read(context: Any, builder: Any, stored: Any, address: Any) -> Any:
 
 
 def write(context: Any, builder: Any, stored: Any, address: Any, value: Any, given: Any) -> None:
-    if isinstance(stored, ArrayType):
+    if getattr(stored, "inline", False):
         raise numba.TypingError("an array cannot be assigned whole; assign its elements")
     value = context.cast(builder, value, given, stored)
     if isinstance(stored, RecordType):

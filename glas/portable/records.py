@@ -4,6 +4,7 @@ They are ctypes objects, so Python, compiled kernels and exported C can all shar
 """
 
 import ctypes
+import functools
 from collections.abc import Iterable
 from typing import Annotated, Any, Protocol, TypeVar, get_args, get_origin
 
@@ -14,12 +15,14 @@ Element = TypeVar("Element")
 
 Int8 = Annotated[int, ctypes.c_int8]
 Int16 = Annotated[int, ctypes.c_int16]
+Double = Annotated[float, ctypes.c_double]  # for kernels only
 SCALARS: dict[Any, Any] = {
     float: ctypes.c_float,
     int: ctypes.c_int32,
     bool: ctypes.c_bool,
     Int8: ctypes.c_int8,
     Int16: ctypes.c_int16,
+    Double: ctypes.c_double,
 }
 
 
@@ -89,10 +92,15 @@ def adopt(element: type[Element], memory: np.ndarray) -> Array[Element]:
     return (stored * (memory.nbytes // ctypes.sizeof(stored))).from_buffer(memory)
 
 
+@functools.cache
+def _dtype_of(ctype: Any) -> np.dtype:
+    return np.dtype(ctype)
+
+
 def view(array: Array) -> np.ndarray:
     """Return an allocated or fixed-size array as numpy sees it, sharing its memory."""
     elements: Any = array
-    return np.frombuffer(elements, dtype=np.dtype(elements._type_))
+    return np.frombuffer(elements, dtype=_dtype_of(elements._type_))
 
 
 def pack(element: type[Element], values: ArrayLike) -> Array[Element]:

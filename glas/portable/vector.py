@@ -30,6 +30,11 @@ def cross(a: Vec, b: Vec) -> Vec:
 
 
 @portable
+def level(a: Vec) -> Vec:
+    return Vec(a.x, a.y, 0.0)
+
+
+@portable
 def norm(a: Vec) -> float:
     return math.sqrt(dot(a, a))
 

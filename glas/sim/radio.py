@@ -1,4 +1,4 @@
-"""A perfect radio: each robot hears the last message of every robot within its sensing radius."""
+"""The radio: robots hear those within their sensing radius, but late, and not always."""
 
 import math
 
@@ -6,46 +6,71 @@ import numpy as np
 
 from glas.onboard.message import Inbox, Message, is_heard
 from glas.onboard.parameters import Parameters
-from glas.onboard.tick import Robot
-from glas.portable import Array, Record, allocate, kernel, record
+from glas.portable import Array, Double, Record, allocate, kernel, record
 from glas.portable.vector import set_row
+from glas.sim import chance
+from glas.sim.plant import Plant
 from glas.world.grid import BLOCK, Grid, cell_around, fill_grid, new_grid
+from glas.world.settings import Settings
 
 
 @record
 class Radio(Record):
-    """The messages on the air during one step."""
+    """The messages of the last few steps."""
 
-    sent: Array[Message]  # by robot
-    grid: Grid
-    inbox: Inbox  # of the robot that last listened
+    count: int  # of robots
+    depth: int  # steps remembered; a power of two
+    seed: int
+    delay: Double  # [s]
+    loss: Double
+    sent: Array[Message]  # by step, then by robot
+    grid: Grid  # of the robots, by their latest messages
 
 
-def new_radio(parameters: Parameters, count: int) -> Radio:
-    grid = new_grid(1.001 * parameters.sensing_radius, math.sqrt(count), count)
-    return Radio(allocate(Message, count), grid, Inbox(messages=allocate(Message, count)))
+def new_radio(parameters: Parameters, settings: Settings, count: int, seed: int) -> Radio:
+    depth = 2 ** (parameters.lag + 1).bit_length() if parameters.lag else 2
+    grid = new_grid(1.001 * parameters.sensing_radius, 2 * math.sqrt(count), count)
+    sent = allocate(Message, depth * count)
+    return Radio(count, depth, seed, settings.delay, settings.packet_loss, sent, grid)
 
 
 @kernel
-def broadcast(radio: Radio, robots: Array[Robot], places: np.ndarray) -> None:
-    """Put every robot's message on the air. `places` (N, 3) is scratch."""
-    for index in range(len(places)):
-        radio.sent[index] = robots[index].message
-        set_row(places, index, radio.sent[index].position)
+def slot_of(radio: Radio, step: int, robot: int) -> int:
+    """Return the index of the message of a robot's tick in a step. Step -1 is the start."""
+    return (step & (radio.depth - 1)) * radio.count + robot
+
+
+@kernel
+def locate_senders(radio: Radio, step: int, places: np.ndarray) -> None:
+    """Prepare for a step's listening. `places` (N, 3) is scratch."""
+    for robot in range(radio.count):
+        set_row(places, robot, radio.sent[slot_of(radio, step - 1, robot)].position)
     fill_grid(radio.grid, places, places)
 
 
 @kernel
-def listen(radio: Radio, parameters: Parameters, index: int) -> Inbox:
-    """Return the messages that one robot hears."""
-    grid, inbox, own = radio.grid, radio.inbox, radio.sent[index]
-    count = 0
+def listen(
+    radio: Radio, parameters: Parameters, plants: Array[Plant], step: int, robot: int, inbox: Inbox
+) -> None:
+    """Fill an inbox with what has reached a robot since its last tick."""
+    grid, latest = radio.grid, slot_of(radio, step - 1, 0)
+    own, count = radio.sent[latest + robot], 0
     for which in range(BLOCK):
         cell = cell_around(grid, own.position, which)
         for entry in range(grid.first[cell], grid.first[cell + 1]):
-            other = radio.sent[grid.items[entry]]
-            if is_heard(parameters, own, other):
-                inbox.messages[count] = other
-                count += 1
+            sender = grid.items[entry]
+            message = radio.sent[latest + sender]
+            if not is_heard(parameters, own, message):
+                continue
+            if parameters.lag > 0:
+                flight = radio.delay + plants[sender].phase - plants[robot].phase
+                when = step - max(math.ceil(flight / parameters.dt - 1e-6), 1)
+                if (
+                    when < 0
+                    or chance.uniform(radio.seed, chance.LOSS, when, robot, sender) < radio.loss
+                ):
+                    continue
+                message = radio.sent[slot_of(radio, when, sender)]
+            inbox.messages[count] = message
+            count += 1
     inbox.count = count
-    return inbox

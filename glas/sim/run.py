@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,6 +18,13 @@ SETTLE_TIME = 2.0  # s that all robots stay at their goals before a run ends
 MAX_STATES = 100_000_000  # samples times robots
 
 
+class Working(NamedTuple):
+    """What each robot made of each of a run's T - 1 ticks."""
+
+    stages: np.ndarray  # (T - 1, N, 4, D) [m/s]: guide, network, right of way, barrier
+    heard: np.ndarray  # (T - 1, N, K): its nearest neighbors' indices, padded with -1
+
+
 @dataclass(frozen=True, eq=False)
 class Run:
     """N robots in D dimensions over T samples."""
@@ -29,6 +37,8 @@ class Run:
     position: np.ndarray  # (T, N, D) [m]
     velocity: np.ndarray  # (T, N, D) [m/s]
     overruled: int = 0  # commands of robots on their way that right of way gave or changed
+    policy: str = ""  # the digest of the one that flew
+    working: Working | None = None
 
     def save(self, path: str | Path, **extras: np.ndarray) -> None:
         """Write an `.npz` file that `load_run` and `numpy.load` can read, with any more arrays."""
@@ -38,8 +48,10 @@ class Run:
             "dt": self.motion.dt,
             "seed": self.seed,
             "overruled": self.overruled,
+            "policy": self.policy,
         }
         states = {"time": self.time, "position": self.position, "velocity": self.velocity}
+        states |= self.working._asdict() if self.working else {}
         scenario = native.dumps(self.scenario)
         write_archive(
             Path(path), "run", VERSION, header, bool(extras), scenario=scenario, **states, **extras
@@ -70,9 +82,13 @@ def load_run(path: str | Path) -> Run:
         if any(state.shape != shape or not np.isfinite(state).all() for state in states):
             raise InputError(f"position and velocity must be finite and of shape {shape}")
         motion = Motion(header["dynamics"], header["dt"])
-        label, seed, overruled = (
-            str(header["controller"]),
-            int(header["seed"]),
-            int(header["overruled"]),
-        )
-        return Run(scenario, motion, label, seed, time, states[0], states[1], overruled)
+        working = Working(arrays["stages"], arrays["heard"]) if "stages" in arrays else None
+        if working and not (
+            working.stages.shape == (shape[0] - 1, shape[1], 4, shape[2])
+            and working.heard.shape[:-1] == working.stages.shape[:2]
+            and np.isin(working.heard, np.arange(-1, shape[1])).all()
+        ):
+            raise InputError("stages and heard do not match its positions")
+        label, seed = str(header["controller"]), int(header["seed"])
+        more = int(header["overruled"]), str(header.get("policy", "")), working
+        return Run(scenario, motion, label, seed, time, states[0], states[1], *more)

@@ -20,18 +20,25 @@ UNTOUCHED, WALL, FIRST_OBSTACLE = -1, -2, -3  # obstacle k is FIRST_OBSTACLE - k
 
 
 class Contacts(NamedTuple):
-    """Each robot's first contact, both (N,)."""
+    """Each robot's first contact and its least gaps, all (N,)."""
 
     partner: np.ndarray  # a robot's index, or one of the codes above
-    step: np.ndarray  # the sample after which it began
+    to_robots: np.ndarray  # [m], with heights over `downwash`; measured up to one radius
+    to_world: np.ndarray  # likewise
 
 
-def find_contacts(course: Course, path: np.ndarray, downwash: float) -> Contacts:
-    """Check robots that move in straight lines between the samples of `path` (T, N, D) [m]."""
+def find_contacts(
+    course: Course, path: np.ndarray, downwash: float, earlier: Contacts | None = None
+) -> Contacts:
+    """Check robots that move in straight lines between the samples of `path` (T, N, D) [m].
+
+    Args:
+        earlier: The contacts of the path so far, which are updated in place.
+    """
     count = path.shape[1]
-    contacts = Contacts(np.full(count, UNTOUCHED), np.zeros(count, int))
-    longest = _longest_move(path)
-    grid = new_grid(2 * (course.radius + longest), 2 * math.sqrt(count), count)
+    contacts = earlier or Contacts(np.full(count, UNTOUCHED), *np.full((2, count), course.radius))
+    path = np.ascontiguousarray(path)
+    grid = new_grid(3 * course.radius + 2 * _longest_move(path), 3 * math.sqrt(count), count)
     here, there = np.zeros((2, count, 3))
     _sweep(course, grid, path, here, there, float(downwash), *contacts)
     return contacts
@@ -59,7 +66,9 @@ def _distance(shape: Shape, x: float, y: float, z: float) -> float:
 
 
 @kernel
-def _world_contact(course: Course, here: np.ndarray, there: np.ndarray, robot: int) -> int:
+def _world_contact(
+    course: Course, here: np.ndarray, there: np.ndarray, robot: int, gaps: np.ndarray
+) -> int:
     """Walk along one move in steps no longer than the room around, so that none skips a contact."""
     radius, grid = course.radius * (1 - FORGIVEN), course.shape_grid
     x, y, z = here[robot, 0], here[robot, 1], here[robot, 2]
@@ -70,15 +79,17 @@ def _world_contact(course: Course, here: np.ndarray, there: np.ndarray, robot: i
         room = min(px - course.low.x, course.high.x - px, py - course.low.y, course.high.y - py)
         if not course.planar:
             room = min(room, pz - course.low.z, course.high.z - pz)
+        gaps[robot] = min(gaps[robot], room - course.radius)
         if not room >= radius:
             return WALL
-        room = course.reach
+        room = min(room, course.reach)
         cell = cell_at(grid, Vec(px, py, pz))
         for entry in range(grid.first[cell], grid.first[cell + 1]):
             room = min(room, _distance(course.shapes[grid.items[entry]], px, py, pz))
+            gaps[robot] = min(gaps[robot], room - course.radius)
             if room < radius:
                 return FIRST_OBSTACLE - grid.items[entry]
-        if done == 1:
+        if room - (1 - done) * length >= course.radius + max(gaps[robot], 0.0) or done == 1:
             return UNTOUCHED
         done = min(done + max(room - radius, FORGIVEN * radius) / length, 1.0)
 
@@ -109,9 +120,9 @@ def _sweep(
     there: np.ndarray,
     downwash: float,
     partners: np.ndarray,
-    steps: np.ndarray,
+    to_robots: np.ndarray,
+    to_world: np.ndarray,
 ) -> None:
-    apart = course.radius * (2 - FORGIVEN)
     for step in range(max(len(path) - 1, 1)):
         for robot in range(len(here)):
             for axis in range(path.shape[2]):
@@ -121,13 +132,13 @@ def _sweep(
         for robot in range(len(here)):
             if partners[robot] != UNTOUCHED:
                 continue
-            partners[robot], steps[robot] = _world_contact(course, here, there, robot), step
+            partners[robot] = _world_contact(course, here, there, robot, to_world)
             for which in range(BLOCK):
                 cell = cell_around(grid, get_row(here, robot), which)
                 for entry in range(grid.first[cell], grid.first[cell + 1]):
                     other = grid.items[entry]
-                    if (
-                        other != robot
-                        and _closest_pass(here, there, robot, other, downwash) < apart
-                    ):
-                        partners[robot] = other
+                    if other != robot:
+                        gap = _closest_pass(here, there, robot, other, downwash) - 2 * course.radius
+                        to_robots[robot] = min(to_robots[robot], gap)
+                        if gap < -FORGIVEN * course.radius:
+                            partners[robot] = other

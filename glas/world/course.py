@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from glas.portable import Array, Record, Vec, kernel, portable, record
+from glas.portable import Array, Record, Vec, as_vec, kernel, portable, record
 from glas.portable.vector import clamp, dot, get_row, norm, unit
-from glas.world.geometry import Shape, offset_to_shape, ray_to_shape
+from glas.world.geometry import Shape, is_near, offset_to_shape, ray_to_shape
 from glas.world.grid import Grid, cell_at
 
 # In robot radii, from a robot's center. Both lie just outside the barrier's margin.
@@ -22,7 +22,7 @@ class Corner(Record):
 
 @record
 class Course(Record):
-    """Walls, obstacles and a roadmap round them, prepared for robots of one size."""
+    """Walls, obstacles and perhaps a roadmap round them, prepared for robots of one size."""
 
     low: Vec  # the world's bounds [m]
     high: Vec
@@ -32,6 +32,8 @@ class Course(Record):
     shape_count: int
     shapes: Array[Shape]
     shape_grid: Grid
+    extra_count: int
+    extras: Array[Shape]  # that only routes avoid, and the roadmap does not know
     link_range: float  # no link is longer [m]; the size of a cell of `corner_grid`
     corner_count: int
     corners: Array[Corner]
@@ -40,35 +42,86 @@ class Course(Record):
     links: Array[int]
 
 
+@record
+class Ray(Record):
+    """A straight move that keeps a clearance from obstacles [m]. Casting cuts it short."""
+
+    start: Vec
+    direction: Vec
+    length: float
+    clearance: float
+    hit: int  # the shape that cut it, with extras numbered after the others; -1 for none
+    passed: int  # how many shapes the cast considered
+    followed: int  # and how many of those took more than a glance
+
+
+@portable
+def cut_ray(shape: Shape, index: int, ray: Ray) -> None:
+    x = shape.center.x - ray.start.x
+    y = shape.center.y - ray.start.y
+    direction = ray.direction
+    reach = shape.bound + ray.clearance
+    if abs(x * direction.y - y * direction.x) > reach:
+        return
+    along = x * direction.x + y * direction.y
+    if along < -reach or along > ray.length + reach:
+        return
+    ray.followed += 1
+    free = ray_to_shape(shape, ray.start, direction, ray.length, ray.clearance)
+    if free < ray.length:
+        ray.length = free
+        ray.hit = index
+
+
+@portable
+def cast_ray(course: Course, ray: Ray) -> None:
+    """Cut a ray where it first closes to its clearance of an obstacle."""
+    ray.hit = -1
+    for extra in range(course.extra_count):
+        cut_ray(course.extras[extra], course.shape_count + extra, ray)
+    grid = course.shape_grid
+    # One cell answers for a piece of ray this long.
+    stride = 2.0 * (course.reach - ray.clearance) if grid.side > 1 else ray.length
+    travelled = 0.0
+    while travelled < ray.length:
+        middle = travelled + 0.5 * min(stride, ray.length - travelled)
+        cell = cell_at(grid, ray.start + ray.direction * middle)
+        ray.passed += grid.first[cell + 1] - grid.first[cell]
+        for entry in range(grid.first[cell], grid.first[cell + 1]):
+            cut_ray(course.shapes[grid.items[entry]], grid.items[entry], ray)
+        travelled += stride
+
+
 @portable
 def free_length(
     course: Course, start: Vec, direction: Vec, length: float, clearance: float
 ) -> float:
     """Return how far [m], up to `length`, a ray stays `clearance` from every obstacle."""
-    grid = course.shape_grid
-    stride = 2.0 * (course.reach - clearance)  # one cell answers for a piece of ray this long
-    travelled = 0.0
-    while travelled < length:
-        piece = min(stride, length - travelled)
-        origin = start + direction * travelled
-        cell = cell_at(grid, origin + direction * (0.5 * piece))
-        free = piece
-        for entry in range(grid.first[cell], grid.first[cell + 1]):
-            free = ray_to_shape(
-                course.shapes[grid.items[entry]], origin, direction, free, clearance
-            )
-        if free < piece:
-            return travelled + free
-        travelled += stride
-    return length
+    ray = Ray()
+    ray.start = start
+    ray.direction = direction
+    ray.length = length
+    ray.clearance = clearance
+    cast_ray(course, ray)
+    return ray.length
+
+
+@portable
+def aim_ray(course: Course, start: Vec, end: Vec, ray: Ray) -> None:
+    """Make a ray of one leg of a route."""
+    ray.start = start
+    ray.direction = unit(end - start)
+    ray.length = norm(end - start)
+    ray.clearance = SIGHT_CLEARANCE * course.radius
 
 
 @portable
 def in_sight(course: Course, start: Vec, end: Vec) -> bool:
     """Return whether a route may run straight between two points."""
-    length = norm(end - start)
-    clearance = SIGHT_CLEARANCE * course.radius
-    return free_length(course, start, unit(end - start), length, clearance) >= length
+    ray = Ray()
+    aim_ray(course, start, end, ray)
+    cast_ray(course, ray)
+    return ray.hit < 0
 
 
 @portable
@@ -84,6 +137,14 @@ def within_walls(course: Course, point: Vec, clearance: float) -> Vec:
 
 
 @portable
+def pushed_off(shape: Shape, point: Vec, clearance: float) -> Vec:
+    if not is_near(shape, point, clearance):
+        return point
+    offset = offset_to_shape(shape, shape.center - point)
+    return point + offset - unit(offset) * clearance if norm(offset) < clearance else point
+
+
+@portable
 def nudged_clear(course: Course, point: Vec) -> Vec:
     """Return a point moved off any obstacle that it hugs, so that routes can start or end there."""
     grid = course.shape_grid
@@ -91,14 +152,12 @@ def nudged_clear(course: Course, point: Vec) -> Vec:
     cell = cell_at(grid, point)
     for _sweep in range(4):  # in a corner, leaving one face may approach another
         point = within_walls(course, point, clearance)
-        moved = False
+        before = point
+        for extra in range(course.extra_count):
+            point = pushed_off(course.extras[extra], point, clearance)
         for entry in range(grid.first[cell], grid.first[cell + 1]):
-            shape = course.shapes[grid.items[entry]]
-            offset = offset_to_shape(shape, shape.center - point)
-            if norm(offset) < clearance:
-                point += offset - unit(offset) * clearance
-                moved = True
-        if not moved:
+            point = pushed_off(course.shapes[grid.items[entry]], point, clearance)
+        if norm(point - before) < 0.001 * clearance:
             break
     return point
 
@@ -145,10 +204,17 @@ def nearest_fixed(course: Course, point: Vec) -> Vec:
     cell = cell_at(grid, point)
     for entry in range(grid.first[cell], grid.first[cell + 1]):
         shape = course.shapes[grid.items[entry]]
-        offset = offset_to_shape(shape, shape.center - point)
-        if dot(offset, offset) < dot(nearest, nearest):
-            nearest = offset
+        if is_near(shape, point, course.reach):
+            offset = offset_to_shape(shape, shape.center - point)
+            if dot(offset, offset) < dot(nearest, nearest):
+                nearest = offset
     return nearest
+
+
+def bare_course(low: np.ndarray, high: np.ndarray, radius: float, reach: float) -> Course:
+    """Return a course within bounds (D,) [m] that has yet to be given its obstacles."""
+    planar = len(low) == 2
+    return Course(low=as_vec(low), high=as_vec(high), planar=planar, radius=radius, reach=reach)
 
 
 def room_at(course: Course, points: np.ndarray) -> np.ndarray:

@@ -15,12 +15,13 @@ import numpy as np
 from scipy import ndimage
 
 from glas.errors import InputError, blaming, suggest
-from glas.world.course import room_at
-from glas.world.obstacles import Obstacle, boxes_covering
-from glas.world.route import measure_routes, new_search
+from glas.world.airspaces import AIRSPACES, HEIGHT, Airspace
+from glas.world.course import Course, room_at
+from glas.world.obstacles import Obstacle, box_between, boxes_covering
+from glas.world.roadmap import indexed_course
+from glas.world.route import route_lengths
 from glas.world.scenario import MAX_ROBOTS, Scenario, spatial
-from glas.world.schema import validate
-from glas.world.settings import Settings
+from glas.world.settings import layered_settings
 
 CELL = 1 / 0.15  # radii
 WALL_GAP = 1.25  # radii from a start or goal to anything fixed
@@ -109,6 +110,7 @@ FAMILIES: dict[str, Callable[[np.random.Generator, int, float], Layout]] = {
     "circle": _circle,
     "maze": _maze,
 }
+FAMILY_NAMES = (*FAMILIES, *AIRSPACES)
 
 
 def generate(
@@ -117,38 +119,78 @@ def generate(
     seed: int = 0,
     size: int | None = None,
     density: float = 0.1,
-    **settings: float | None,
+    **settings: Any,
 ) -> Scenario:
-    """Return a random planar scenario; the same one for the same arguments.
+    """Return a random scenario; the same one for the same arguments.
 
     Args:
-        family: forest, rooms, door, corridor, circle or maze.
+        family: forest, rooms, door, corridor, circle or maze; in 3-D, pillars or window.
         robots: How many.
         seed: Picks the scenario.
-        size: The world's side, in cells. By default 8, or more to make room for many robots.
+        size: The world's side, in cells. By default 8, or 6 in 3-D, or more for many robots.
         density: The share of a forest's cells that hold a box.
         settings: Such as `radius=0.1`. Cells scale with the radius.
     """
     with blaming(family):
-        if family not in FAMILIES:
-            raise InputError(f"no such family; {suggest(family, FAMILIES)}")
+        if family not in FAMILY_NAMES:
+            raise InputError(f"no such family; {suggest(family, FAMILY_NAMES)}")
         if not 0 < robots <= MAX_ROBOTS:
             raise InputError(f"robots: must be from 1 to {MAX_ROBOTS}, not {robots}")
         if size is None:
             circle = robots * 1.25 * SPACING / (math.pi * CELL) + 1
             size = max(8, math.ceil(circle if family == "circle" else math.sqrt(2 * robots)))
+            size = max(6, math.ceil(math.sqrt(robots / 2))) if family in AIRSPACES else size
         if not (4 <= size <= MAX_SIZE and 0 <= density <= 0.5 and seed >= 0):
             raise InputError(f"needs size from 4 to {MAX_SIZE}, density to 0.5 and seed from 0")
-        chosen = validate(Settings, settings)
+        chosen = layered_settings(settings)
         rng = np.random.default_rng(seed)
+        cell = round(CELL * chosen.radius, 9)
+        parts: dict[str, Any] = {"settings": chosen, "name": f"{family}-n{robots}-s{seed}"}
+        if family in AIRSPACES:
+            return _aloft(rng, AIRSPACES[family](rng, size), size, cell, robots, parts)
         layout = FAMILIES[family](rng, size, density)
         ends = _opposites(rng, size, robots) if family == "circle" else _trips(rng, layout, robots)
-        cell = round(CELL * chosen.radius, 9)
         starts, goals = ends.round(3) * cell
-        parts: dict[str, Any] = {"settings": chosen, "name": f"{family}-n{robots}-s{seed}"}
         high = np.array(layout.blocked.shape) * layout.tile * cell
         obstacles: tuple[Obstacle, ...] = boxes_covering(layout.blocked, layout.tile * cell)
         return Scenario(np.zeros(2), high, obstacles, starts.round(9), goals.round(9), **parts)
+
+
+def _aloft(
+    rng: np.random.Generator,
+    airspace: Airspace,
+    size: int,
+    cell: float,
+    robots: int,
+    parts: dict[str, Any],
+) -> Scenario:
+    """Return a 3-D scenario, with starts and goals anywhere in the air."""
+    high, radius = np.array([size, size, HEIGHT]) * cell, parts["settings"].radius
+    corners = (np.round(airspace.boxes, 3) * cell).tolist()
+    obstacles = tuple(box_between(*box) for box in corners)
+    shapes = [obstacle.shape() for obstacle in obstacles]
+    course = indexed_course(np.zeros(3), high, shapes, radius, CELL * radius)
+    squash = np.array([1, 1, parts["settings"].downwash])
+
+    def darts(side: int) -> np.ndarray:
+        points = _clear_darts(rng, course, 3)
+        if airspace.divide:
+            points = points[(points[:, 0] > airspace.divide * cell) == side]
+        return points / squash
+
+    ends, sides = np.zeros((2, robots, 3)), 2 if airspace.divide else 1
+    for end, turn in itertools.product(range(2), range(min(sides, robots))):
+        group, thrown = ends[end, turn::sides], functools.partial(darts, (turn + end) % 2)
+        group[:] = _scatter(thrown, len(group), SPACING * radius) * squash
+    starts, goals = ((ends / cell).round(3) * cell).round(9)
+    return Scenario(np.zeros(3), high, obstacles, starts, goals, **parts)
+
+
+def _clear_darts(rng: np.random.Generator, course: Course, dimensions: int) -> np.ndarray:
+    """Return random points (K, 3) [m] that are clear of everything fixed."""
+    bounds = course.low[:dimensions], course.high[:dimensions]
+    points = spatial(rng.uniform(*bounds, (DARTS, dimensions)))
+    return points[room_at(course, points) > WALL_GAP * course.radius]
 
 
 def _opposites(rng: np.random.Generator, size: int, robots: int) -> np.ndarray:
@@ -186,17 +228,15 @@ def reshuffle(scenario: Scenario, seed: int) -> Scenario:
     squash = np.array([1, 1, scenario.settings.downwash])[: scenario.dimensions]
 
     def darts() -> np.ndarray:
-        points = spatial(rng.uniform(scenario.low, scenario.high, (DARTS, scenario.dimensions)))
-        points = points[room_at(course, points) > WALL_GAP * radius]
-        homes, lengths = spatial(scenario.starts[[0] * len(points)]), np.zeros(len(points))
-        measure_routes(course, new_search(course), homes, points, lengths)
+        points = _clear_darts(rng, course, scenario.dimensions)
+        lengths = route_lengths(course, spatial(scenario.starts[[0] * len(points)]), points)
         return points[np.isfinite(lengths), : scenario.dimensions] / squash
 
     with blaming(scenario.name):
         starts, goals = (
             _scatter(darts, scenario.robot_count, SPACING * radius) * squash for _ in range(2)
         )
-    return replace(scenario, starts=starts, goals=goals, name=f"{scenario.name}-s{seed}")
+    return replace(scenario, starts=starts, goals=goals, stops=(), name=f"{scenario.name}-s{seed}")
 
 
 def _scatter(darts: Callable[[], np.ndarray], count: int, spacing: float) -> np.ndarray:

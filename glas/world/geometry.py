@@ -21,11 +21,30 @@ class Shape(Record):
     sine: float
     girth: float  # radius of the disk
     radius: float  # radius of the ball
+    bound: float  # radius of an upright column round it all
+
+
+@portable
+def set_bound(shape: Shape) -> None:
+    shape.bound = norm(Vec(shape.half.x, shape.half.y, 0.0)) + shape.girth + shape.radius
+
+
+@portable
+def is_near(shape: Shape, point: Vec, distance: float) -> bool:
+    """Return whether a shape may be within a distance of a point; a quick test."""
+    x = shape.center.x - point.x
+    y = shape.center.y - point.y
+    return x * x + y * y < (shape.bound + distance) * (shape.bound + distance)
 
 
 @portable
 def to_shape_axes(shape: Shape, a: Vec) -> Vec:
     return Vec(shape.cosine * a.x + shape.sine * a.y, shape.cosine * a.y - shape.sine * a.x, a.z)
+
+
+@portable
+def to_world_axes(shape: Shape, a: Vec) -> Vec:
+    return Vec(shape.cosine * a.x - shape.sine * a.y, shape.sine * a.x + shape.cosine * a.y, a.z)
 
 
 @portable
@@ -35,7 +54,7 @@ def offset_to_shape(shape: Shape, center: Vec) -> Vec:
     x = local.x - clamp(local.x, -shape.half.x, shape.half.x)
     y = local.y - clamp(local.y, -shape.half.y, shape.half.y)
     z = local.z - clamp(local.z, -shape.half.z, shape.half.z)
-    offset = Vec(shape.cosine * x - shape.sine * y, shape.sine * x + shape.cosine * y, z)
+    offset = to_world_axes(shape, Vec(x, y, z))
     if shape.girth > 0.0:
         offset -= shortened(Vec(offset.x, offset.y, 0.0), shape.girth)
     if shape.radius > 0.0:

@@ -4,12 +4,12 @@ import math
 from typing import Annotated, Literal
 
 import numpy as np
-from pydantic import BeforeValidator, Field
+from pydantic import Field
 
 from glas.errors import InputError
 from glas.portable import as_vec
-from glas.world.geometry import Shape
-from glas.world.schema import Number, Positive, Section
+from glas.world.geometry import Shape, set_bound
+from glas.world.schema import LowerCase, Number, Positive, Section
 
 SIZES = {  # what `size` holds, by type and number of dimensions
     "box": {2: ["x", "y"], 3: ["x", "y", "z"]},
@@ -23,10 +23,7 @@ Point = Annotated[tuple[Number, ...], Field(min_length=2, max_length=3)]
 class Obstacle(Section):
     """A box turned about z by `angle` [rad], a sphere, or an upright cylinder; in metres."""
 
-    type: Annotated[
-        Literal["box", "sphere", "cylinder"],
-        BeforeValidator(lambda name: name.lower() if isinstance(name, str) else name),
-    ]
+    type: Annotated[Literal["box", "sphere", "cylinder"], LowerCase]
     center: Point
     size: Annotated[tuple[Positive, ...], Field(max_length=3)]
     angle: Number = 0.0
@@ -49,6 +46,7 @@ class Obstacle(Section):
         else:
             shape.girth = self.size[0]
             shape.half = as_vec([0, 0, *(height / 2 for height in self.size[1:])])
+        set_bound(shape)
         return shape
 
 

@@ -1,14 +1,24 @@
 """Builds a course: indexes the obstacles, places corners and links those in sight of each other."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
-from glas.portable import allocate, as_vec, kernel, pack, view
-from glas.world.corners import Rails, rails_round
-from glas.world.course import CORNER_CLEARANCE, SIGHT_CLEARANCE, Corner, Course, in_sight, room_at
+from glas.portable import allocate, kernel, pack, view
+from glas.portable.vector import set_row, unit
+from glas.world.course import (
+    CORNER_CLEARANCE,
+    SIGHT_CLEARANCE,
+    Corner,
+    Course,
+    bare_course,
+    in_sight,
+    room_at,
+)
 from glas.world.geometry import Shape
 from glas.world.grid import BLOCK, cell_around, grid_of_boxes
+from glas.world.outline import Rail, find_rail, rail_count
 from glas.world.route import may_link
 
 FULLY_LINKED = 2000  # corners; with more, links are kept short so that their cost stays linear
@@ -18,13 +28,20 @@ PROBE_SPACING = 0.25  # radii between the points of a rail that are tried for ro
 MAX_PROBES = 1024  # on one rail
 
 
+class Rails(NamedTuple):
+    """Segments along which corners may stand, each (N, 3) [m]. Some are single points."""
+
+    starts: np.ndarray
+    ends: np.ndarray
+    normals: np.ndarray
+
+
 def build_course(
     low: np.ndarray, high: np.ndarray, shapes: list[Shape], radius: float, reach: float
 ) -> Course:
     """Return the course within bounds (D,) for robots of a radius that look `reach` ahead [m]."""
-    course = Course(low=as_vec(low), high=as_vec(high), planar=len(low) == 2, radius=radius)
-    _index_shapes(course, shapes, reach)
-    rails = rails_round(shapes, CORNER_CLEARANCE * radius, course.planar)
+    course = indexed_course(low, high, shapes, radius, reach)
+    rails = _rails_round(course)
     course.link_range = float(np.linalg.norm(high - low))
     corners = _corners_on(course, rails)
     if len(corners) > FULLY_LINKED:
@@ -37,8 +54,12 @@ def build_course(
     return course
 
 
-def _index_shapes(course: Course, shapes: list[Shape], reach: float) -> None:
-    course.reach, course.shape_count = reach, len(shapes)
+def indexed_course(
+    low: np.ndarray, high: np.ndarray, shapes: list[Shape], radius: float, reach: float
+) -> Course:
+    """Return such a course with no roadmap."""
+    course = bare_course(low, high, radius, reach)
+    course.shape_count = len(shapes)
     course.shapes = packed = allocate(Shape, len(shapes))
     for index, shape in enumerate(shapes):
         packed[index] = shape
@@ -49,6 +70,38 @@ def _index_shapes(course: Course, shapes: list[Shape], reach: float) -> None:
     bounds = course.low[:], course.high[:]
     lows, highs = (np.clip(table["center"] + side * extent, *bounds) for side in (-1, 1))
     course.shape_grid = grid_of_boxes(lows, highs, reach)
+    return course
+
+
+def _rails_round(course: Course) -> Rails:
+    rails = np.empty((3, _list_rails(course, np.empty((3, 0, 3))), 3))
+    _list_rails(course, rails)
+    return Rails(*rails)
+
+
+@kernel
+def _list_rails(course: Course, rails: np.ndarray) -> int:
+    """Write as many rails (3, N, 3) of all outlines as fit, and return how many there are."""
+    clearance, count = np.float32(CORNER_CLEARANCE * course.radius), 0
+    rail, after = Rail(), Rail()
+    for index in range(course.shape_count):
+        shape = course.shapes[index]
+        ring = rail_count(shape, clearance, course.planar)
+        # In the plane the four long faces follow. They get corners where links cannot span them.
+        for which in range(ring + 4 * course.planar):
+            if which < ring:
+                find_rail(shape, clearance, course.planar, which, rail)
+            else:
+                first = (which - ring) * ring // 4
+                find_rail(shape, clearance, True, (first - 1) % ring, rail)
+                find_rail(shape, clearance, True, first, after)
+                rail.span, rail.normal = after.start - rail.start, unit(rail.normal + after.normal)
+            if count < rails.shape[1]:
+                set_row(rails[0], count, rail.start)
+                set_row(rails[1], count, rail.start + rail.span)
+                set_row(rails[2], count, rail.normal)
+            count += 1
+    return count
 
 
 def _lattice(low: np.ndarray, high: np.ndarray, spacing: float) -> Rails:

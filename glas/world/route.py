@@ -4,6 +4,7 @@ from typing import Annotated
 
 import numpy as np
 
+from glas.cores import share_out
 from glas.portable import Array, Record, Vec, allocate, kernel, portable, record
 from glas.portable.heap import Heap, heap_lower, heap_pop, heap_push, new_heap
 from glas.portable.vector import dot, get_row, norm
@@ -11,10 +12,11 @@ from glas.world.course import Corner, Course, in_sight, nudged_clear
 from glas.world.grid import BLOCK, cell_around
 
 MAX_WAYPOINTS = 32
-MAX_SLANT = (
-    0.45  # sine of the angle to an obstacle's face; a little over the 22.5 degrees of an octagon
-)
+MAX_SLANT = 0.45  # sine of the angle to an obstacle's face; a little over an octagon's
 CLOSE_RANGE = 3.0  # radii; corners this near link at any angle
+VAST = 10_000  # corners; with more, an exact search would cost the square of its length
+VAST_GREED = 0.05
+ROUTES_PER_THREAD = 200  # at least
 
 
 @record
@@ -41,8 +43,18 @@ class Search(Record):
     """Scratch memory for finding routes, sized for one course. Robots can take turns with it."""
 
     number: int
+    greed: float  # the heuristic's weight, less one
     visits: Array[Visit]
     frontier: Heap
+
+
+@portable
+def put_waypoint(route: Route, slot: int, point: Vec, to_go: float) -> None:
+    """Set one waypoint, if the route has room for it."""
+    if slot < MAX_WAYPOINTS:
+        route.points[slot] = point
+        route.to_go[slot] = to_go
+        route.count = max(route.count, slot + 1)
 
 
 @portable
@@ -58,6 +70,7 @@ def may_link(course: Course, corner: Corner, point: Vec) -> bool:
 def reach_corner(search: Search, corner: int, parent: int, cost: float, estimate: float) -> None:
     """Record a way to a corner, unless one as short is known."""
     visit = search.visits[corner]
+    estimate += search.greed * estimate
     if visit.search != search.number:
         heap_push(search.frontier, corner, cost + estimate)
     elif cost < visit.cost and not visit.settled:
@@ -107,13 +120,11 @@ def trace_route(course: Course, search: Search, last: int, goal: Vec, route: Rou
     while index >= 0:
         corners += 1
         index = search.visits[index].parent
-    route.count = min(corners + 1, MAX_WAYPOINTS)
+    route.count = 0
     point = goal
     to_go = 0.0
     for slot in range(corners, -1, -1):
-        if slot < MAX_WAYPOINTS:
-            route.points[slot] = point
-            route.to_go[slot] = to_go
+        put_waypoint(route, slot, point, to_go)
         if last >= 0:
             to_go += norm(course.corners[last].position - point)
             point = course.corners[last].position
@@ -137,10 +148,9 @@ def find_route(course: Course, search: Search, start: Vec, goal: Vec, route: Rou
 
 
 @kernel
-def measure_routes(
+def _measure_routes(
     course: Course, search: Search, starts: np.ndarray, goals: np.ndarray, lengths: np.ndarray
 ) -> None:
-    """Write the route's length (N,) [m] from each start to its goal (N, 3); infinite if none."""
     route = Route()
     for robot in range(len(starts)):
         start = nudged_clear(course, get_row(starts, robot))
@@ -151,4 +161,16 @@ def measure_routes(
 
 def new_search(course: Course) -> Search:
     count = course.corner_count
-    return Search(visits=allocate(Visit, count), frontier=new_heap(count))
+    greed = VAST_GREED if count > VAST else 0.0
+    return Search(greed=greed, visits=allocate(Visit, count), frontier=new_heap(count))
+
+
+def route_lengths(course: Course, starts: np.ndarray, goals: np.ndarray) -> np.ndarray:
+    """Return the route's length (N,) [m] from each start to its goal (N, 3); infinite if none."""
+    lengths = np.zeros(len(starts))
+
+    def measure(part: slice) -> None:
+        _measure_routes(course, new_search(course), starts[part], goals[part], lengths[part])
+
+    share_out(measure, len(starts), ROUTES_PER_THREAD)
+    return lengths

@@ -1,20 +1,25 @@
 """A scenario: a world, the robots' starts and goals, and their settings. Valid once made."""
 
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from glas.errors import InputError, blaming
-from glas.world.contacts import FIRST_OBSTACLE, UNTOUCHED, WALL, find_contacts
-from glas.world.course import CORNER_CLEARANCE, Course
+from glas.world.bodies import MAX_BODIES, Body
+from glas.world.contacts import FIRST_OBSTACLE, FORGIVEN, UNTOUCHED, WALL, find_contacts
+from glas.world.course import CORNER_CLEARANCE, Course, room_at
 from glas.world.obstacles import Obstacle
 from glas.world.roadmap import build_course
-from glas.world.route import measure_routes, new_search
-from glas.world.settings import LONGEST_STEP, Settings
+from glas.world.route import route_lengths
+from glas.world.settings import DISTURBANCES, LONGEST_STEP, Settings
 
 MAX_ROBOTS = 200_000
 MAX_OBSTACLES = 200_000
+MAX_STOPS = 1_000_000  # of all robots together
 MAX_COORDINATE = 10_000  # radii; there, float32 rounds by 2% of the barrier's margin
 LOOKOUT = 6.0  # radii; robots can always look this far for obstacles
 USUAL_TIME_LIMIT = 100.0  # s
@@ -30,6 +35,14 @@ def spatial(points: np.ndarray) -> np.ndarray:
 
 def format_point(point: np.ndarray) -> str:
     return f"({', '.join(f'{round(value, 3):g}' for value in point)})"
+
+
+class Legs(NamedTuple):
+    """Every trip from one goal to the next. Robot i makes those from first[i] to first[i + 1]."""
+
+    first: np.ndarray  # (N + 1,)
+    starts: np.ndarray  # (L, 3) [m]
+    ends: np.ndarray  # (L, 3) [m]
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,6 +62,8 @@ class Scenario:
     name: str = "scenario"
     robot_names: tuple[str, ...] = ()  # empty, or one for each robot
     robot_types: tuple[str, ...] = ()  # those that its file named; they change nothing
+    stops: Sequence[np.ndarray] = ()  # empty, or each robot's goals (K, D) before its last
+    bodies: tuple[Body, ...] = ()
 
     def __post_init__(self) -> None:
         for name in ("low", "high", "starts", "goals"):
@@ -58,6 +73,8 @@ class Scenario:
         self._check_world()
         self._check_places("start", self.starts)
         self._check_places("goal", self.goals)
+        self._check_stops()
+        self._check_bodies()
         self._check_routes()
 
     @property
@@ -70,20 +87,49 @@ class Scenario:
 
     @cached_property
     def course(self) -> Course:
-        """The map that every robot carries."""
+        """The true map, for robots of their true size."""
         radius, speed = self.settings.radius, self.settings.max_speed
         stopping = speed * (max(speed / self.settings.max_acceleration, LONGEST_STEP / 2))
         reach = max(LOOKOUT * radius, 2 * radius + stopping + speed * LONGEST_STEP)
+        return self.course_for(radius, reach)
+
+    def course_for(self, radius: float, reach: float) -> Course:
+        """Return the map, with its roadmap, for robots of a radius that look `reach` ahead [m]."""
         shapes = [obstacle.shape() for obstacle in self.obstacles]
         return build_course(self.low, self.high, shapes, radius, reach)
 
     @cached_property
+    def legs(self) -> Legs:
+        counts = np.array([len(stops) + 1 for stops in self.stops] or [1] * self.robot_count)
+        first = np.r_[0, np.cumsum(counts)]
+        ends = np.zeros((first[-1], self.dimensions))
+        ends[first[1:] - 1] = self.goals
+        for robot, stops in enumerate(self.stops):
+            ends[first[robot] : first[robot + 1] - 1] = stops
+        starts = np.roll(ends, 1, axis=0)
+        starts[first[:-1]] = self.starts
+        return Legs(first, spatial(starts), spatial(ends))
+
+    @cached_property
+    def leg_lengths(self) -> np.ndarray:
+        return route_lengths(self.course, self.legs.starts, self.legs.ends)
+
+    @property
     def route_lengths(self) -> np.ndarray:
-        """Length (N,) of each robot's shortest route round the obstacles."""
-        lengths = np.zeros(self.robot_count)
-        search = new_search(self.course)
-        measure_routes(self.course, search, spatial(self.starts), spatial(self.goals), lengths)
-        return lengths
+        """Length (N,) of each robot's shortest route round the obstacles, by way of its stops."""
+        return np.add.reduceat(self.leg_lengths, self.legs.first[:-1])
+
+    @property
+    def complications(self) -> list[str]:
+        """The names of what it has beyond one trip for each robot in a kind, known room."""
+        present = {"goals": self.stops, "bodies": self.bodies, "map": self.settings.map != "known"}
+        return self.settings.disturbances + [name for name, given in present.items() if given]
+
+    def undisturbed(self) -> "Scenario":
+        """Return the same task in a kind, known room."""
+        kind = {name: getattr(Settings(), name) for name in (*DISTURBANCES, "map")}
+        settings = self.settings.model_copy(update=kind)
+        return self if settings == self.settings else replace(self, settings=settings)
 
     @property
     def time_limit(self) -> float:
@@ -95,6 +141,10 @@ class Scenario:
         """Return what messages call a robot: its index from 0, and its name if it has one."""
         name = self.robot_names[robot] if self.robot_names else ""
         return f"robot {robot} ({name!r:.40})" if name else f"robot {robot}"
+
+    def check_robot(self, robot: int) -> None:
+        if robot not in range(self.robot_count):
+            raise InputError(f"there is no robot {robot}; the last is {self.robot_count - 1}")
 
     def _check_world(self) -> None:
         if self.low.shape not in ((2,), (3,)) or self.high.shape != self.low.shape:
@@ -148,10 +198,66 @@ class Scenario:
         obstacle = self.obstacles[FIRST_OBSTACLE - code]
         return f"the {obstacle.type} at {format_point(np.array(obstacle.center))}"
 
-    def _check_routes(self) -> None:
-        for robot in np.flatnonzero(np.isinf(self.route_lengths)):
+    def _check_stops(self) -> None:
+        given = self.stops if any(map(len, self.stops)) else ()
+        stops = tuple(np.array(points, float).reshape(-1, self.dimensions) for points in given)
+        object.__setattr__(self, "stops", stops)
+        if not stops:
+            return
+        if len(stops) != self.robot_count or sum(map(len, stops)) > MAX_STOPS:
             raise InputError(
-                f"{self.label(robot)}: goal {format_point(self.goals[robot])} cannot be reached "
-                f"from {format_point(self.starts[robot])}; open a passage "
+                f"needs a list of goals for each robot, and at most {MAX_STOPS} in all"
+            )
+        points = self.legs.ends[:, : self.dimensions]
+        inside = ((self.low <= points) & (points <= self.high)).all(axis=1)
+        rooms = room_at(self.course, np.where(inside[:, None], self.legs.ends, 0))
+        for leg in np.flatnonzero(~inside | (rooms < self.settings.radius * (1 - FORGIVEN))):
+            raise InputError(
+                f"{self._leg_goal(leg)} is outside the world, or in or against an obstacle; "
+                f"move it {self.settings.radius:g} m clear"
+            )
+
+    def _check_bodies(self) -> None:
+        if len(self.bodies) > MAX_BODIES:
+            raise InputError(f"there are more bodies than the limit of {MAX_BODIES}")
+        farthest = 2 * MAX_COORDINATE * self.settings.radius
+        for index, body in enumerate(self.bodies):
+            if max(abs(value) for point in body.path for value in point) > farthest:
+                raise InputError(f"bodies[{index}]: its path must be within {farthest:g} m")
+            apart = np.linalg.norm(self.starts[:, :2] - body.path[0][:2], axis=1)
+            for robot in np.flatnonzero(apart < (needed := body.radius + self.settings.radius)):
+                raise InputError(
+                    f"{self.label(robot)} starts {apart[robot]:.3g} m from bodies[{index}]; "
+                    f"need {needed:g} m"
+                )
+        for robot in self.settings.failures:
+            with blaming("failures"):
+                self.check_robot(robot)
+
+    def _leg_goal(self, leg: np.integer) -> str:
+        robot = np.searchsorted(self.legs.first, leg, side="right") - 1
+        return f"{self.label(robot)}: goal {format_point(self.legs.ends[leg, : self.dimensions])}"
+
+    def _check_routes(self) -> None:
+        for leg in np.flatnonzero(np.isinf(self.leg_lengths)):
+            raise InputError(
+                f"{self._leg_goal(leg)} cannot be reached "
+                f"from {format_point(self.legs.starts[leg, : self.dimensions])}; open a passage "
                 f"{2 * CORNER_CLEARANCE * self.settings.radius:.3g} m wide, or lower the radius"
             )
+
+
+def goal_lists(
+    scenario: Scenario, goals: Mapping[int, ArrayLike] | ArrayLike
+) -> dict[int, np.ndarray]:
+    """Return goals (K, D) [m] by robot, from a goal or a list for each or for some of them."""
+    if not isinstance(goals, Mapping):
+        goals = dict(enumerate(np.atleast_2d(goals)))
+        if len(goals) != scenario.robot_count:
+            raise InputError(f"goals: give one for each of the {scenario.robot_count} robots")
+    lists = {robot: np.atleast_2d(np.asarray(given, float)) for robot, given in goals.items()}
+    for robot, points in lists.items():
+        scenario.check_robot(robot)
+        if points.shape[1:] != (scenario.dimensions,) or not len(points):
+            raise InputError(f"{scenario.label(robot)}: a goal needs {scenario.dimensions} numbers")
+    return lists

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, TypeVar
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 
 from glas.errors import InputError, suggest
 
@@ -10,6 +10,7 @@ Model = TypeVar("Model", bound=BaseModel)
 
 Number = Annotated[float, Field(allow_inf_nan=False)]
 Positive = Annotated[Number, Field(gt=0)]
+LowerCase = BeforeValidator(lambda word: word.lower() if isinstance(word, str) else word)
 
 
 class Section(BaseModel):
@@ -17,14 +18,19 @@ class Section(BaseModel):
 
     model_config = ConfigDict(frozen=True, defer_build=True)
 
+    @classmethod
+    def known_keys(cls) -> list[str]:
+        return list(cls.model_fields)
+
     @model_validator(mode="before")
     @classmethod
     def _check_keys(cls, data: Any) -> Any:
         if not isinstance(data, dict):
             return data
+        known = cls.known_keys()
         for key in data:
-            if key not in cls.model_fields:
-                raise ValueError(f"unknown key '{key}'; {suggest(str(key), cls.model_fields)}")
+            if key not in known:
+                raise ValueError(f"unknown key '{key}'; {suggest(str(key), known)}")
         return {key: value for key, value in data.items() if value is not None}
 
 

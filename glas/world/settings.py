@@ -1,17 +1,30 @@
-"""The robots' size and limits, and what counts as arriving."""
+"""The robots' size and limits, what counts as arriving, and how unkind their room is."""
 
-from typing import Annotated, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
-from glas.world.schema import Number, Positive, Section
+from glas.errors import InputError, suggest
+from glas.world.schema import LowerCase, Number, Positive, Section, validate
 
 LONGEST_STEP = 0.2  # s
 MAX_STOPPING_DISTANCE = 200  # radii; beyond it float32 rounding would eat into the barrier's margin
 
+Dynamics = Literal["single", "double", "quadrotor"]
+PRESETS: dict[str, dict[str, Any]] = {
+    "lab": {
+        "dynamics": "quadrotor",
+        "position_noise": 0.005,
+        "delay": 0.05,
+        "packet_loss": 0.1,
+        "asynchronous": True,
+    }
+}
+DISTURBANCES = ("position_noise", "delay", "packet_loss", "wind", "asynchronous", "failures")
+
 
 class Settings(Section):
-    """A scenario's `settings`. All robots share them."""
+    """A scenario's `settings`. All robots share them. `preset` stands for several at once."""
 
     radius: Annotated[Number, Field(ge=0.001, le=100)] = 0.15  # m
     max_speed: Annotated[Number, Field(ge=0.001, le=100)] = 0.5  # m/s
@@ -19,6 +32,28 @@ class Settings(Section):
     downwash: Annotated[Number, Field(ge=1, le=10)] = 2.0  # vertical over level separation, in 3-D
     goal_tolerance: Positive = 0.2  # m
     time_limit: Annotated[Positive, Field(le=1e6)] | None = None  # s
+    height: Annotated[Number, Field(ge=0.2, le=100)] = 1.0  # m; quadrotors fly a planar course here
+    dynamics: Annotated[Dynamics, LowerCase] = "double"
+    map: Annotated[Literal["known", "sensed"], LowerCase] = "known"
+
+    position_noise: Annotated[Number, Field(ge=0, le=10)] = 0.0  # m; a standard deviation
+    delay: Annotated[Number, Field(ge=0, le=2)] = 0.0  # s
+    packet_loss: Annotated[Number, Field(ge=0, le=0.9)] = 0.0
+    risk: Annotated[Number, Field(ge=1e-30, le=0.01)] = 1e-9  # of more losses in a row than assumed
+    wind: Annotated[Number, Field(ge=0, le=100)] = 0.0  # m/s^2, at most
+    asynchronous: bool = False  # ticks are not in step between robots
+    failures: dict[Annotated[int, Field(ge=0)], Annotated[Number, Field(ge=0)]] = Field(
+        default_factory=dict
+    )  # the time [s] at which each robot listed fails
+
+    @classmethod
+    def known_keys(cls) -> list[str]:
+        return [*cls.model_fields, "preset"]
+
+    @model_validator(mode="before")
+    @classmethod
+    def _expand_preset(cls, data: Any) -> Any:
+        return _spelled_out(data) if isinstance(data, dict) else data
 
     @model_validator(mode="after")
     def _check_stopping_distance(self) -> Self:
@@ -29,3 +64,25 @@ class Settings(Section):
                 f"{MAX_STOPPING_DISTANCE} radii; lower max_speed or raise max_acceleration"
             )
         return self
+
+    @property
+    def disturbances(self) -> list[str]:
+        """The names of those in force."""
+        return [name for name in DISTURBANCES if getattr(self, name)]
+
+
+def layered_settings(*layers: dict[str, Any]) -> Settings:
+    """Return the settings that layers such as a file and then flags give. None changes nothing."""
+    merged: dict[str, Any] = {}
+    for layer in layers:
+        merged |= _spelled_out(layer)
+    return validate(Settings, merged)
+
+
+def _spelled_out(layer: dict[str, Any]) -> dict[str, Any]:
+    given = {key: value for key, value in layer.items() if value is not None}
+    if "preset" not in given:
+        return given
+    if (name := str(given.pop("preset")).lower()) not in PRESETS:
+        raise InputError(f"preset: {name!r:.40} is unknown; {suggest(name, PRESETS)}")
+    return PRESETS[name] | given

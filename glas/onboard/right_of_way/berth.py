@@ -14,6 +14,11 @@ from glas.world.course import Course, nearest_fixed, room_along
 MAX_BERTH_DEPTH = 40.0  # radii either way from a goal
 MOUTH = 2.0  # radii beyond the last narrow point, where a robot is out
 
+# The stages of a survey, which takes a step each tick
+UNSURVEYED = 0
+LOOKING_AHEAD = 1
+SURVEYED = 3  # after looking behind
+
 
 @record
 class Berth(Record):
@@ -22,33 +27,52 @@ class Berth(Record):
     inward: Vec  # along it, away from its nearer open end; zero if the goal is in the open
     outside: float  # from the goal back to that end [m]
     depth: float  # from the goal on to where the passage ends or widens [m]
+    stage: int
+    looking: Vec  # the direction being surveyed
+    free: float  # to a wall that way [m]
+    length: float  # found narrow so far [m]
+    ahead: float  # the first direction's length; negated if a wall ends it before it widens [m]
 
 
 @portable
-def narrow_length(parameters: Parameters, course: Course, start: Vec, direction: Vec) -> float:
-    """Return how far [m] a passage runs before it widens; negated if a wall ends it first."""
-    free = room_along(course, start, direction, MAX_BERTH_DEPTH * parameters.radius)
-    length = parameters.radius
-    while length < free - 1.5 * parameters.radius:  # nearer the end, that wall would be the nearest
-        if not is_narrow(parameters, course, start + direction * length, direction):
-            return length
-        length += parameters.radius
-    return -free
+def look_along(parameters: Parameters, course: Course, goal: Vec, berth: Berth, way: Vec) -> None:
+    berth.stage += 1
+    berth.looking = way
+    berth.free = room_along(course, goal, way, MAX_BERTH_DEPTH * parameters.radius)
+    berth.length = parameters.radius
 
 
 @portable
 def survey_berth(parameters: Parameters, course: Course, goal: Vec, berth: Berth) -> None:
-    normal = nearest_fixed(course, goal)
-    axis = unit(Vec(-normal.y, normal.x, 0.0))
-    berth.inward = Vec(0.0, 0.0, 0.0)
-    if norm(axis) > 0.0 and is_narrow(parameters, course, goal, axis):
-        ahead = narrow_length(parameters, course, goal, axis)
-        behind = narrow_length(parameters, course, goal, axis * -1.0)
-        turned = ahead > 0.0 and (behind <= 0.0 or ahead < behind)
-        if max(ahead, behind) > 0.0:
-            berth.inward = axis * (-1.0 if turned else 1.0)
-            berth.outside = ahead if turned else behind
-            berth.depth = abs(behind if turned else ahead)
+    """Take one more step in finding the passage that a goal lies in, if it lies in one."""
+    if berth.stage == SURVEYED:
+        return
+    if berth.stage == UNSURVEYED:
+        normal = nearest_fixed(course, goal)
+        axis = unit(Vec(-normal.y, normal.x, 0.0))
+        berth.inward = Vec(0.0, 0.0, 0.0)
+        if norm(axis) > 0.0 and is_narrow(parameters, course, goal, axis):
+            look_along(parameters, course, goal, berth, axis)
+        else:
+            berth.stage = SURVEYED
+        return
+    # Nearer the end than this, the wall across the passage would be the nearest.
+    ended = berth.length >= berth.free - 1.5 * parameters.radius
+    way = berth.looking
+    if not ended and is_narrow(parameters, course, goal + way * berth.length, way):
+        berth.length += parameters.radius
+        return
+    length = -berth.free if ended else berth.length
+    if berth.stage == LOOKING_AHEAD:
+        berth.ahead = length
+        look_along(parameters, course, goal, berth, way * -1.0)
+        return
+    berth.stage = SURVEYED
+    turned = berth.ahead > 0.0 and (length <= 0.0 or berth.ahead < length)
+    if max(berth.ahead, length) > 0.0:
+        berth.inward = way * (1.0 if turned else -1.0)
+        berth.outside = berth.ahead if turned else length
+        berth.depth = abs(length if turned else berth.ahead)
 
 
 @portable

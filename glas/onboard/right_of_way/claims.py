@@ -2,7 +2,7 @@
 
 from glas.onboard.guide import Guide, guide_velocity, homing_velocity, route_ahead
 from glas.onboard.lanes import announce_step
-from glas.onboard.message import Inbox, Message, Nearest, is_heard
+from glas.onboard.message import CRUISING, PASSING, Message, Nearest, Neighbors, is_heard
 from glas.onboard.parameters import Parameters
 from glas.onboard.right_of_way.berth import MOUTH, is_in_berth, must_let_in
 from glas.onboard.right_of_way.courtesy import courteous_offset
@@ -32,7 +32,7 @@ POLICY_SHARE = 0.95  # of a stalled claimant's velocity; the rest is the guide's
 
 @portable
 def join_convoy(
-    parameters: Parameters, guide: Guide, own: Message, inbox: Inbox, standing: Standing
+    parameters: Parameters, guide: Guide, own: Message, neighbors: Neighbors, standing: Standing
 ) -> bool:
     """Take the priority of those going our way through a passage. Return whether it is our turn."""
     passage = standing.passage
@@ -41,9 +41,9 @@ def join_convoy(
     alone = priority_at(standing, level) >> DEPTH_BITS
     ours = alone
     theirs = 0
-    for index in range(inbox.count):
-        other = inbox.messages[index]
-        if other.passing and is_heard(parameters, own, other):
+    for index in range(neighbors.count):
+        other = neighbors.messages[index]
+        if other.role == PASSING and is_heard(parameters, own, other):
             same = agreement(parameters, guide, passage, other)
             if same > AGREEMENT:
                 ours = max(ours, other.priority >> DEPTH_BITS)
@@ -88,7 +88,7 @@ def stake_claim(
     parameters: Parameters,
     guide: Guide,
     own: Message,
-    inbox: Inbox,
+    neighbors: Neighbors,
     nearest: Nearest,
     standing: Standing,
     proposal: Vec,
@@ -97,7 +97,7 @@ def stake_claim(
     passage = standing.passage
     standing.priority = priority_at(standing, standing.level)
     own.priority = 0
-    own.passing = False
+    own.role = CRUISING
     if standing.takeover > 0.0:
         standing.priority = priority_at(standing, standing.takeover_level)
     elif must_let_in(parameters, standing.berth, guide.goal, own, nearest):
@@ -106,8 +106,9 @@ def stake_claim(
         lean = courteous_offset(parameters, guide.goal, own, nearest)
         return homing_velocity(parameters, guide.goal + lean - guide.origin)
     elif is_at_passage(standing):
-        own.passing = join_convoy(parameters, guide, own, inbox, standing)
-        if not own.passing:
+        if join_convoy(parameters, guide, own, neighbors, standing):
+            own.role = PASSING
+        else:
             standing.priority = 0
             far = guide.to_go - passage.entry > HOLDING_DISTANCE * parameters.radius
             return proposal if far else zero()

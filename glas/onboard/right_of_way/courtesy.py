@@ -39,6 +39,6 @@ def courteous_offset(parameters: Parameters, goal: Vec, own: Message, nearest: N
 @portable
 def leashed(parameters: Parameters, guide: Guide, velocity: Vec) -> Vec:
     """Return a velocity [m/s] changed just enough to keep a parked robot within its goal."""
-    offset = guide.origin - guide.goal
+    offset = guide.origin - guide.target
     allowed = shortened(offset + velocity * parameters.dt, MAX_LEAN * parameters.goal_tolerance)
     return (allowed - offset) * (1.0 / parameters.dt)

@@ -7,8 +7,9 @@ inherits. One that cannot move takes the priority over. Otherwise the policy's p
 
 from glas.onboard.guide import Guide, guide_velocity
 from glas.onboard.lanes import LANE_WIDTH, Lane, announce_step, offset_to_lane, read_lane
-from glas.onboard.message import Inbox, Message, Nearest
+from glas.onboard.message import CRUISING, PASSING, Message, Nearest, Neighbors
 from glas.onboard.parameters import Parameters, squashed
+from glas.onboard.right_of_way.berth import survey_berth
 from glas.onboard.right_of_way.claims import stake_claim
 from glas.onboard.right_of_way.courtesy import leashed
 from glas.onboard.right_of_way.passages import watch_for_passage
@@ -53,7 +54,8 @@ def must_heed(
     if other.priority < max(priority, 1) or (tied and other.sender > own.sender):
         return False
     read_lane(parameters, other, lane)
-    if own.passing and other.passing and other.priority >> DEPTH_BITS == priority >> DEPTH_BITS:
+    passing = own.role == PASSING and other.role == PASSING
+    if passing and other.priority >> DEPTH_BITS == priority >> DEPTH_BITS:
         ahead = dot(unit(squashed(parameters, own.position) - lane.start), unit(lane.first))
         return ahead > -IN_LINE and not (tied and ahead > IN_LINE)  # a convoy may close up
     return True
@@ -91,7 +93,7 @@ def step_aside(
     wariness = 1.0 + max(standing.cornered - PUSHING_TIME, 0.0)
     standing.escape = choose_sidestep(parameters, course, own, nearest, leader, bias, wariness)
     own.priority = leader.priority - 1
-    own.passing = False
+    own.role = CRUISING
     announce_step(parameters, own, standing.escape * (SIDESTEP_CLAIM * parameters.radius))
     speed = (1.0 + SIDESTEP_URGE * say) * parameters.max_speed
     return wanted * (OWN_SHARE * say) + standing.escape * speed
@@ -101,18 +103,20 @@ def step_aside(
 def give_way(
     parameters: Parameters,
     course: Course,
+    nearby: Course,
     guide: Guide,
     own: Message,
-    inbox: Inbox,
+    neighbors: Neighbors,
     nearest: Nearest,
     standing: Standing,
     proposal: Vec,
 ) -> Vec:
     """Return the velocity [m/s] to try in place of the proposal, and put any claim in `own`."""
     track_progress(parameters, guide, standing)
+    survey_berth(parameters, course, guide.goal, standing.berth)
     watch_for_passage(parameters, course, guide, standing.passage)
     proposal = shortened(proposal, parameters.max_speed) if is_finite(proposal) else zero()
-    wanted = stake_claim(parameters, guide, own, inbox, nearest, standing, proposal)
+    wanted = stake_claim(parameters, guide, own, neighbors, nearest, standing, proposal)
 
     lane = Lane()
     leader = -1  # the highest claimant whose lane we are in
@@ -130,7 +134,7 @@ def give_way(
     if leader >= 0:
         other = nearest.messages[leader]
         wanted = step_aside(
-            parameters, course, guide, own, nearest, standing, other, proposal, wanted
+            parameters, nearby, guide, own, nearest, standing, other, proposal, wanted
         )
     else:
         standing.escape = zero()

@@ -2,7 +2,7 @@
 
 from glas.onboard.frame import Frame, align_frame
 from glas.onboard.lanes import LANE_WIDTH, Lane, offset_to_lane, read_lane
-from glas.onboard.message import BEND, Message, Nearest, way_point
+from glas.onboard.message import BEND, HALTED, Message, Nearest, way_point
 from glas.onboard.parameters import Parameters, squashed
 from glas.portable import Vec, portable
 from glas.portable.vector import dot, nearest_on_segment, norm, zero
@@ -20,6 +20,13 @@ YIELDING_WEIGHT = 0.7  # and into one that will
 
 
 @portable
+def next_spoke(spoke: Vec) -> Vec:
+    """Return a level unit vector turned on to the next direction."""
+    x = SPOKE_COSINE * spoke.x - SPOKE_SINE * spoke.y
+    return Vec(x, SPOKE_SINE * spoke.x + SPOKE_COSINE * spoke.y, 0.0)
+
+
+@portable
 def crowding(
     parameters: Parameters, nearest: Nearest, priority: int, start: Vec, step: Vec
 ) -> float:
@@ -32,7 +39,8 @@ def crowding(
             nearest_on_segment(offset, step)
         )
         if overlap > 0.0:
-            total += overlap * (FIRM_WEIGHT if other.priority >= priority else YIELDING_WEIGHT)
+            firm = other.priority >= priority or other.role >= HALTED
+            total += overlap * (FIRM_WEIGHT if firm else YIELDING_WEIGHT)
     return total
 
 
@@ -60,21 +68,20 @@ def choose_sidestep(
     best = zero()
     best_rating = -1e9
     for plane in range(1 if course.planar else 2):
-        cosine = 1.0
-        sine = 0.0
+        spoke = Vec(1.0, 0.0, 0.0)
         for _spoke in range(SPOKES):
-            direction = frame.forward * cosine + (frame.up if plane else frame.left) * sine
+            direction = frame.forward * spoke.x + (frame.up if plane else frame.left) * spoke.y
+            spoke = next_spoke(spoke)
             step = squashed(
                 parameters, direction * room_along(course, origin, direction, SIDESTEP * radius)
             )
             clear = min(norm(offset_to_lane(lane, start + step)), (LANE_WIDTH + 0.5) * radius)
             retreat = RETREAT_WEIGHT * norm(start + step - lane.start)
-            blocked = wariness * crowding(parameters, nearest, leader.priority, start, step)
-            rating = (clear + retreat - blocked) / radius + dot(direction, bias)
+            rating = (clear + retreat) / radius + dot(direction, bias)
+            if rating > best_rating:
+                blocked = crowding(parameters, nearest, leader.priority, start, step)
+                rating -= wariness * blocked / radius
             if rating > best_rating:
                 best = direction
                 best_rating = rating
-            turned = SPOKE_COSINE * cosine - SPOKE_SINE * sine
-            sine = SPOKE_SINE * cosine + SPOKE_COSINE * sine
-            cosine = turned
     return best

@@ -7,11 +7,10 @@ crowd. At a passage, or when a robot has long got nowhere, it is obeyed outright
 
 from glas.onboard.guide import Guide
 from glas.onboard.parameters import Parameters
-from glas.onboard.right_of_way.berth import Berth, survey_berth
+from glas.onboard.right_of_way.berth import UNSURVEYED, Berth
 from glas.onboard.right_of_way.passages import Passage
 from glas.portable import Record, Vec, portable, record
 from glas.portable.vector import clamp, norm
-from glas.world.course import Course
 
 DEPTH_BITS = 4
 RANK_BITS = 7
@@ -54,6 +53,7 @@ class Standing(Record):
     cornered: float  # spent claiming a lane without moving
     anchor: Vec  # where that began [m]
     escape: Vec  # direction of the last step aside
+    dodge: Vec  # the last one [m/s]
     passage: Passage
     berth: Berth
     priority: int  # in this tick, whether claimed or not
@@ -61,7 +61,7 @@ class Standing(Record):
 
 
 @portable
-def begin_trip(parameters: Parameters, course: Course, guide: Guide, standing: Standing) -> None:
+def begin_trip(standing: Standing) -> None:
     standing.level = TRAVELLING
     standing.passage_level = NEAR_PASSAGE
     standing.recent_to_go = 1e9
@@ -69,7 +69,7 @@ def begin_trip(parameters: Parameters, course: Course, guide: Guide, standing: S
     standing.passage.first_seen = -1.0
     standing.passage.entry = -1.0
     standing.passage.left_at = -1.0
-    survey_berth(parameters, course, guide.goal, standing.berth)
+    standing.berth.stage = UNSURVEYED
 
 
 @portable
@@ -84,7 +84,8 @@ def level_of(priority: int) -> int:
 
 @portable
 def is_home(parameters: Parameters, guide: Guide) -> bool:
-    return guide.to_go < 0.98 * parameters.goal_tolerance
+    within = 0.98 * parameters.goal_tolerance
+    return guide.to_go < 1.5 * within and norm(guide.target - guide.origin) < within
 
 
 @portable
@@ -115,6 +116,8 @@ def track_progress(parameters: Parameters, guide: Guide, standing: Standing) -> 
     standing.takeover -= elapsed
     standing.stalled += elapsed
     standing.despair += elapsed
+    standing.recent_to_go += guide.revision  # learning that the way is longer is no setback
+    standing.least_to_go += guide.revision
     if is_home(parameters, guide):
         standing.level = DISPLACED
         standing.passage_level = NEAR_PASSAGE

@@ -10,8 +10,7 @@ from glas.files import read_text
 from glas.world.formats import grid, movingai, native
 from glas.world.formats.plain_yaml import parse_yaml
 from glas.world.scenario import Scenario
-from glas.world.schema import validate
-from glas.world.settings import Settings
+from glas.world.settings import layered_settings
 
 SUFFIXES = (".yaml", ".yml", ".scen")
 
@@ -29,7 +28,7 @@ def describe_courses() -> dict[str, str]:
     }
 
 
-def load(source: str | Path, robots: int | None = None, **settings: float | None) -> Scenario:
+def load(source: str | Path, robots: int | None = None, **settings: Any) -> Scenario:
     """Read a scenario from a file, or by the name of a course that ships with glas.
 
     Args:
@@ -78,17 +77,16 @@ def _read_yaml(text: str) -> dict[str, Any]:
 
 
 def _assemble(
-    parts: dict[str, Any], stem: str, robots: int | None, changes: dict[str, float | None]
+    parts: dict[str, Any], stem: str, robots: int | None, changes: dict[str, Any]
 ) -> Scenario:
     """Apply the user's choices to the arguments of a `Scenario` that a reader found."""
     if robots is not None:
         if not 0 < robots <= len(parts["starts"]):
             raise InputError(f"robots: must be from 1 to {len(parts['starts'])}, not {robots}")
-        for key in parts.keys() & {"starts", "goals", "robot_names"}:
+        for key in parts.keys() & {"starts", "goals", "stops", "robot_names"}:
             parts[key] = parts[key][:robots]
-    given = {key: value for key, value in changes.items() if value is not None}
     with blaming("settings"):
-        parts["settings"] = validate(Settings, parts.get("settings", {}) | given)
+        parts["settings"] = layered_settings(parts.get("settings", {}), changes)
     parts["name"] = parts.get("name") or stem
     return Scenario(**parts)
 

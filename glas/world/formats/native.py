@@ -6,6 +6,7 @@ import yaml
 from pydantic import Field
 
 from glas.errors import InputError
+from glas.world.bodies import Body
 from glas.world.obstacles import Obstacle, Point
 from glas.world.scenario import Scenario
 from glas.world.schema import Number, Section, validate
@@ -23,7 +24,8 @@ class _Environment(Section):
 
 class _Robot(Section):
     start: State
-    goal: State
+    goal: State | None = None
+    goals: list[State] | None = None
     name: str = ""
     type: str = ""
 
@@ -34,6 +36,7 @@ class _File(Section):
     description: str = ""
     environment: _Environment
     robots: list[_Robot]
+    bodies: tuple[Body, ...] = ()
     settings: dict[str, Any] = Field(default_factory=dict)
 
 
@@ -43,15 +46,24 @@ def read(data: dict[str, Any]) -> dict[str, Any]:
         raise InputError(f"version: this glas reads version {VERSION} only; upgrade it")
     file = validate(_File, data)
     dimensions = len(file.environment.min)
+    missions = []
     for index, robot in enumerate(file.robots):
-        if min(len(robot.start), len(robot.goal)) < dimensions:
+        if robot.goal is None and not robot.goals:
+            raise InputError(f"robots[{index}].goal: is missing; add it, or a list of goals")
+        if robot.goal is not None and robot.goals is not None:
+            raise InputError(f"robots[{index}]: has both goal and goals; remove one")
+        goals = robot.goals or [robot.goal or []]
+        if min(map(len, [robot.start, *goals])) < dimensions:
             raise InputError(f"robots[{index}]: start and goal need {dimensions} numbers each")
+        missions.append([goal[:dimensions] for goal in goals])
     return {
         "low": file.environment.min,
         "high": file.environment.max,
         "obstacles": file.environment.obstacles,
         "starts": [robot.start[:dimensions] for robot in file.robots],
-        "goals": [robot.goal[:dimensions] for robot in file.robots],
+        "goals": [goals[-1] for goals in missions],
+        "stops": [goals[:-1] for goals in missions],
+        "bodies": file.bodies,
         "settings": file.settings,
         "name": file.name,
         "robot_names": tuple(robot.name for robot in file.robots),
@@ -65,6 +77,9 @@ def dumps(scenario: Scenario) -> str:
         {"start": start, "goal": goal}
         for start, goal in zip(scenario.starts.tolist(), scenario.goals.tolist(), strict=True)
     ]
+    for robot, stops in zip(robots, scenario.stops, strict=False):
+        if len(stops):
+            robot["goals"] = [*stops.tolist(), robot.pop("goal")]
     for robot, name in zip(robots, scenario.robot_names, strict=False):
         if name:
             robot["name"] = name
@@ -75,6 +90,7 @@ def dumps(scenario: Scenario) -> str:
         "name": scenario.name,
         "environment": bounds | {"obstacles": obstacles},
         "robots": robots,
+        "bodies": [body.model_dump(mode="json") for body in scenario.bodies],
         "settings": scenario.settings.model_dump(exclude_none=True),
     }
     return yaml.dump(document, Dumper=yaml.CSafeDumper, sort_keys=False, default_flow_style=None)

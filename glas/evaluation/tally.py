@@ -1,0 +1,110 @@
+"""Keeps score of a run as it goes, so that no history need be held."""
+
+import math
+from typing import Annotated
+
+import numpy as np
+
+from glas.portable import Array, Double, Record, allocate, kernel, record, view
+from glas.world.contacts import UNTOUCHED, find_contacts
+from glas.world.scenario import Scenario
+
+
+@record
+class Progress(Record):
+    """One robot's account. Sums are over samples, in SI units."""
+
+    leg: int  # that it is on, among the scenario's
+    away: bool  # short of its last goal at the latest sample
+    commands: int  # samples at which it was
+    entry: Double  # time of its last entry into that goal
+    velocity: Annotated[Array[Double], 3]  # from the positions
+    acceleration: Annotated[Array[Double], 3]
+    sums: Annotated[Array[Double], 3]  # of ones, of |acceleration| and of |jerk|
+    trip_sums: Annotated[Array[Double], 3]  # the same, up to the last sample away
+
+
+@record
+class _Accounts(Record):
+    robots: Array[Progress]
+
+
+class Tally:
+    """The account of every robot of a scenario, from its first positions (N, D) [m] on."""
+
+    def __init__(self, scenario: Scenario, first: np.ndarray) -> None:
+        self.scenario, self.time, self.position = scenario, 0.0, first
+        robots = allocate(Progress, scenario.robot_count)
+        self._accounts, self.progress = _Accounts(robots), view(robots)
+        self.progress["leg"] = scenario.legs.first[:-1]
+        self._contacts = find_contacts(
+            scenario.course, first[None].copy(), scenario.settings.downwash
+        )
+        self._to_bodies = np.full(scenario.robot_count, scenario.settings.radius)
+        self._follow(np.array([-1.0, 0.0]), np.stack([first, first]))
+        self.progress["commands"] = 0
+
+    @property
+    def collided(self) -> np.ndarray:
+        return (self._contacts.partner != UNTOUCHED) | (self._to_bodies < 0)
+
+    @property
+    def clearance(self) -> np.ndarray:
+        """Each robot's least gap (N,) [m] to anything, measured up to one radius."""
+        return np.min([*self._contacts[1:], self._to_bodies], axis=0)
+
+    def add(self, time: np.ndarray, position: np.ndarray) -> None:
+        """Take in the next samples: times (T,) [s] and positions (T, N, D) [m]."""
+        if not len(time):
+            return
+        scenario, time = self.scenario, np.r_[self.time, time]
+        path = np.concatenate([self.position[None], position])
+        find_contacts(scenario.course, path, scenario.settings.downwash, self._contacts)
+        for body in scenario.bodies:
+            offsets = path[..., :2] - body.positions(time)[:, None]
+            start, move = offsets[:-1], np.diff(offsets, axis=0)
+            share = -(start * move).sum(axis=2) / ((move**2).sum(axis=2) + 1e-30)
+            nearest = np.linalg.norm(start + share.clip(0, 1)[..., None] * move, axis=2).min(axis=0)
+            gaps = nearest - body.radius - scenario.settings.radius
+            self._to_bodies = np.minimum(self._to_bodies, gaps)
+        self._follow(time, path)
+        self.time, self.position = float(time[-1]), path[-1].copy()
+
+    def _follow(self, time: np.ndarray, path: np.ndarray) -> None:
+        legs, tolerance = self.scenario.legs, float(self.scenario.settings.goal_tolerance)
+        _follow(self._accounts, time, path, legs.first, legs.ends, tolerance)
+
+
+@kernel
+def _follow(
+    accounts: _Accounts,
+    time: np.ndarray,
+    path: np.ndarray,
+    first: np.ndarray,
+    goals: np.ndarray,
+    tolerance: float,
+) -> None:
+    for sample in range(1, len(time)):
+        rate = 1 / (time[sample] - time[sample - 1])
+        for robot in range(path.shape[1]):
+            progress = accounts.robots[robot]
+            distance = effort = jerk = 0.0  # squared
+            for axis in range(path.shape[2]):
+                velocity = (path[sample, robot, axis] - path[sample - 1, robot, axis]) * rate
+                acceleration = (velocity - progress.velocity[axis]) * rate
+                effort += acceleration**2
+                jerk += ((acceleration - progress.acceleration[axis]) * rate) ** 2
+                progress.velocity[axis], progress.acceleration[axis] = velocity, acceleration
+                distance += (path[sample, robot, axis] - goals[progress.leg, axis]) ** 2
+            away = not distance <= tolerance**2
+            if not away and progress.leg + 1 < first[robot + 1]:
+                progress.leg += 1
+                away = True
+            for part, value in enumerate((1.0, math.sqrt(effort), math.sqrt(jerk))):
+                progress.sums[part] += value
+                if away:
+                    progress.trip_sums[part] = progress.sums[part]
+            if progress.away and not away:
+                progress.entry = time[sample]
+            progress.away = away
+            progress.commands += away

@@ -1,0 +1,117 @@
+"""A robot's true state: how commands and the air move it, and how its senses report it."""
+
+from typing import Annotated
+
+import numpy as np
+
+from glas.onboard.parameters import AS_QUADROTOR, Parameters
+from glas.portable import Array, Double, Record, Vec, kernel, record
+from glas.portable.vector import level, unit
+from glas.sim import chance
+from glas.sim.margins import NOISE_CUT, VELOCITY_NOISE
+from glas.sim.quadrotor import Quadrotor, fly
+
+STEADY_SHARE = 0.6  # of the wind's bound blows one way all run; the rest is each robot's gusts
+GUST_TIME = 1.0  # s
+HEIGHT_GAIN = 2.0  # [1/s]; the firmware's, which holds the height on a planar course
+
+
+@record
+class Room(Record):
+    """What the room does to every robot."""
+
+    seed: int
+    noise: float  # standard deviation of a position [m]
+    wind: float  # [m/s^2]
+    floor: Double  # z of the floor; on a planar course, below z = 0 by the flying height [m]
+
+
+@record
+class Plant(Record):
+    """World axes, SI units."""
+
+    position: Annotated[Array[Double], 3]
+    velocity: Annotated[Array[Double], 3]
+    acceleration: Annotated[Array[Double], 3]  # an integrator's, until its next tick
+    phase: Double  # of its ticks [s]
+    fails_at: Double  # [s]
+    measured_position: Vec
+    measured_velocity: Vec
+    scanned_from: Vec
+    setpoint: Vec  # a quadrotor's
+    push: Vec  # wind and downwash [m/s^2]
+    quadrotor: Quadrotor
+
+
+@kernel
+def position_of(plant: Plant) -> Vec:
+    return Vec(plant.position[0], plant.position[1], plant.position[2])
+
+
+@kernel
+def read_senses(room: Room, parameters: Parameters, plant: Plant, step: int, robot: int) -> None:
+    position = position_of(plant)
+    velocity = Vec(plant.velocity[0], plant.velocity[1], plant.velocity[2])
+    if parameters.tracking == AS_QUADROTOR:
+        velocity = plant.quadrotor.estimate
+    if room.noise > 0:
+        planar = parameters.planar
+        error = chance.cut_normal(room.seed, chance.POSITION, step, robot, planar, NOISE_CUT)
+        position += error * room.noise
+        error = chance.cut_normal(room.seed, chance.VELOCITY, step, robot, planar, NOISE_CUT)
+        velocity += error * (VELOCITY_NOISE * room.noise)
+    plant.measured_position = level(position) if parameters.planar else position
+    plant.measured_velocity = level(velocity) if parameters.planar else velocity
+
+
+@kernel
+def wind_on(room: Room, planar: bool, time: float, robot: int) -> Vec:
+    """Return the wind's push [m/s^2], which is never more than its bound."""
+    if room.wind == 0:
+        return Vec(0.0, 0.0, 0.0)
+    gust, share = divmod(time / GUST_TIME, 1.0)
+    last = chance.cut_normal(room.seed, chance.GUST, int(gust), robot, planar, 1.0)
+    coming = chance.cut_normal(room.seed, chance.GUST, int(gust) + 1, robot, planar, 1.0)
+    steady = unit(chance.cut_normal(room.seed, chance.BREEZE, 0, 0, True, 1.0))
+    return (
+        steady * STEADY_SHARE + (last + (coming - last) * share) * (1 - STEADY_SHARE)
+    ) * room.wind
+
+
+@kernel
+def obey(parameters: Parameters, plant: Plant, command: Vec) -> None:
+    """Take up a velocity command [m/s].
+
+    A double integrator holds the acceleration (command - velocity) / (tau + dt / 2). A single one
+    moves at the command, plus what the wind gives it in a step.
+    """
+    if parameters.tracking == AS_QUADROTOR:
+        # The firmware's own loop sees the same noisy velocity.
+        setpoint = command + plant.quadrotor.estimate - plant.measured_velocity
+        upright = -HEIGHT_GAIN * plant.position[2] if parameters.planar else setpoint.z
+        plant.setpoint = Vec(setpoint.x, setpoint.y, upright)
+        return
+    pushes = plant.push.x, plant.push.y, plant.push.z
+    for axis, wanted in enumerate((command.x, command.y, command.z)):
+        if parameters.inertial:
+            change = (wanted - plant.velocity[axis]) * parameters.response
+            plant.acceleration[axis] = change / parameters.dt + pushes[axis]
+        else:
+            plant.velocity[axis] = wanted + pushes[axis] * parameters.dt
+
+
+@kernel
+def coast(room: Room, parameters: Parameters, plant: Plant, duration: float) -> None:
+    """Move on for a while [s] under the last command; exactly, for an integrator."""
+    if parameters.tracking == AS_QUADROTOR:
+        body, height = plant.quadrotor, np.float32(plant.position[2] - room.floor)
+        moved = fly(body, plant.setpoint, True, plant.push, height, np.float32(duration))
+        velocity = body.velocity.x, body.velocity.y, body.velocity.z
+        for axis, shift in enumerate((moved.x, moved.y, moved.z)):
+            plant.position[axis] += shift
+            plant.velocity[axis] = velocity[axis]
+        return
+    for axis in range(3):
+        change = plant.acceleration[axis] * duration
+        plant.position[axis] += (plant.velocity[axis] + change / 2) * duration
+        plant.velocity[axis] += change

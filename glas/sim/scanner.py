@@ -1,0 +1,43 @@
+"""The sensor of a robot that has no map: it sees what is within its sensing radius."""
+
+import math
+
+from glas.onboard.robot import Controller, Robot, notice
+from glas.portable import Vec, kernel
+from glas.world.atlas import Atlas, distance_from
+from glas.world.course import Course
+from glas.world.geometry import Shape, to_shape_axes, to_world_axes
+from glas.world.grid import cell_at
+
+
+@kernel
+def _seen_span(place: float, half: float, spare: float) -> tuple[float, float]:
+    """Return the middle and half the length of what is seen of a box along one axis."""
+    outside = max(abs(place) - half, 0.0)
+    chord = math.sqrt(max(spare + outside * outside, 0.0))
+    low, high = max(place - chord, -half), min(place + chord, half)
+    return (low + high) / 2, max(high - low, 0.0) / 2
+
+
+@kernel
+def scan(world: Course, controller: Controller, robot: Robot, atlas: Atlas, position: Vec) -> None:
+    """Show a robot each round obstacle that is in range, and as much of each box as is."""
+    grid, limit = world.shape_grid, controller.parameters.sensing_radius
+    cell = cell_at(grid, position)
+    piece = Shape()
+    for entry in range(grid.first[cell], grid.first[cell + 1]):
+        shape = world.shapes[grid.items[entry]]
+        spare = limit**2 - distance_from(shape, position) ** 2
+        if spare <= 0:
+            continue
+        piece.center, piece.half = shape.center, shape.half
+        piece.cosine, piece.sine = shape.cosine, shape.sine
+        piece.girth, piece.radius = shape.girth, shape.radius
+        if shape.girth + shape.radius == 0:
+            place = to_shape_axes(shape, position - shape.center)
+            x, half_x = _seen_span(place.x, shape.half.x, spare)
+            y, half_y = _seen_span(place.y, shape.half.y, spare)
+            z, half_z = _seen_span(place.z, shape.half.z, spare)
+            piece.center += to_world_axes(shape, Vec(x, y, z))
+            piece.half = Vec(half_x, half_y, half_z)
+        notice(controller, robot, atlas, grid.items[entry], piece)
