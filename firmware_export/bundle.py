@@ -4,24 +4,35 @@ import ctypes
 from pathlib import Path
 from typing import Any
 
+from firmware_export import protocol
 from firmware_export.data import definition
 from firmware_export.program import Program
 from firmware_export.spelling import comment, laid_out
-from glas.errors import InputError
-from glas.files import write_text
+from glas.errors import InputError, blaming
+from glas.files import read_text, write_text
+from glas.onboard.flight.pilot import hear_peer, pilot_tick, redirect
+from glas.onboard.flight.upload import is_flyable, load_upload
 from glas.onboard.policy import Policy, load_policy
 from glas.onboard.robot import Controller, change_goal, hear, notice, set_mission, start_robot
 from glas.onboard.tick import tick
 from glas.portable import as_vec
 from glas.sim.motion import Dynamics, Motion
 from glas.sim.outfit import new_controller
-from glas.world.atlas import MAX_SHAPES, use_atlas
+from glas.world.atlas import use_atlas
 from glas.world.scenario import Scenario
-from glas.world.scout import MAX_NODES
 
 BANNER = "// Written by `glas export`, which will overwrite any edits."
-RUNTIME = Path(__file__).with_name("glas_runtime.h")
-ENTRY_POINTS = (start_robot, tick, change_goal, set_mission, hear, use_atlas, notice)
+BLOCK = "# Begin glas: `glas export` rewrites these lines.\n{}\n# End glas\n"
+HERE = Path(__file__).parent
+RUNTIME, DENSE = HERE / "glas_runtime.h", HERE / "glas_dense.h"
+APP_SOURCES = ("glas_app.c", "glas_radio.c")
+CONTROLLER_SOURCES = ("glas.c", "glas_policy.c")
+# Fusing multiply-adds would change the bits, and -Os would leave every vector operator a call.
+CONTROLLER_FLAGS = ("-O2", "-ffp-contract=off")
+ENTRY_POINTS = (
+    *(start_robot, tick, change_goal, set_mission, hear, use_atlas, notice),
+    *(is_flyable, load_upload, pilot_tick, hear_peer, redirect),
+)
 
 USAGE = """\
 The decentralized controller of one robot: float32 only, with no heap.
@@ -42,47 +53,74 @@ def export(
     dynamics: Dynamics | None = None,
     dt: float = 0.05,
 ) -> list[Path]:
-    """Write the controller as C under `folder`/src/controller, and return the files.
+    """Write a Crazyflie app into `folder`, and return its files.
 
     Args:
-        scenario: Supplies the map and the robots' size and limits.
+        scenario: Its course goes in glas_course.c, for other robots. The app gets its by radio.
         policy: By default, the one that ships with glas.
     """
     policy = policy or load_policy()
-    controller = new_controller(scenario, Motion.of(scenario, dynamics, dt), policy)
-    check_fits(scenario, controller)
-    program = Program(ENTRY_POINTS)
-    files = {
-        RUNTIME.name: RUNTIME.read_text().splitlines(),
-        "glas.h": _header(program, scenario, policy),
-        "glas.c": ['#include "glas.h"', *program.definitions()],
-        "glas_policy.c": [
-            '#include "glas.h"',
-            *definition("const GlasWeights glas_weights", controller.weights[0]),
-        ],
-        "glas_course.c": _course(controller, scenario),
+    with blaming(scenario.name):
+        controller = new_controller(scenario, Motion.of(scenario, dynamics, dt), policy)
+    protocol.check_fits(scenario, controller)
+    course = {
+        "src/controller/glas_course.h": _course_header(scenario),
+        "src/controller/glas_course.c": _course(controller, scenario),
     }
-    paths = [Path(folder) / "src" / "controller" / name for name in files]
-    for path in paths:
+    return export_app(Path(folder), policy, course)
+
+
+def export_app(
+    folder: Path, policy: Policy, more: dict[str, list[str]] | None = None
+) -> list[Path]:
+    """Write the app, and any more C files by name. Nothing is written unless all of it can be."""
+    program = Program(ENTRY_POINTS, {"dense_relu": DENSE.name})
+    weights = definition("const GlasWeights glas_weights", policy.weights()[0])
+    sources = {
+        "src/controller/glas.h": _header(program, policy),
+        "src/controller/glas.c": ['#include "glas.h"', *program.definitions()],
+        "src/controller/glas_policy.c": ['#include "glas.h"', *weights],
+    } | (more or {})
+    texts = {folder / name: laid_out([BANNER, *lines]) for name, lines in sources.items()}
+    copied = {"src/controller": (RUNTIME, DENSE), "src": sorted((HERE / "app").glob("glas_*"))}
+    for place, files in copied.items():
+        texts |= {folder / place / file.name: f"{BANNER}\n{file.read_text()}" for file in files}
+    for path in texts:
         if path.exists() and not path.read_bytes().startswith(BANNER.encode()):
             raise InputError(f"{path}: was not written by glas; move it, or choose another folder")
-    for path, lines in zip(paths, files.values(), strict=True):
-        write_text(path, laid_out([BANNER, *lines]))
-    return paths
+    texts |= {folder / name: _with_block(folder / name, lines) for name, lines in _lists().items()}
+    for path, text in texts.items():
+        write_text(path, text)
+    return list(texts)
 
 
-def check_fits(scenario: Scenario, controller: Controller) -> None:
-    """Refuse a course that a drone could not carry."""
-    if controller.course.shape_grid.side == 1:
-        return
-    if (count := len(scenario.obstacles)) > MAX_SHAPES:
-        problem = f"has {count} obstacles, and a drone holds at most {MAX_SHAPES}"
-    else:
-        problem = f"needs a search of more than the {MAX_NODES} corners that a drone holds"
-    raise InputError(f"{scenario.name}: {problem}; merge or remove obstacles")
+def _lists() -> dict[str, list[str]]:
+    """Return our lines of the files that tell the firmware's build what the app consists of."""
+
+    def objects(sources: tuple[str, ...]) -> str:
+        return "obj-y += " + " ".join(name.replace(".c", ".o") for name in sources)
+
+    return {
+        "app-config": ["CONFIG_APP_ENABLE=y"],
+        "src/Kbuild": [f"{objects(APP_SOURCES)} controller/"],
+        "src/controller/Kbuild": [
+            objects(CONTROLLER_SOURCES),
+            f"CFLAGS_glas.o += {' '.join(CONTROLLER_FLAGS)}",
+        ],
+    }
 
 
-def _header(program: Program, scenario: Scenario, policy: Policy) -> list[str]:
+def _with_block(path: Path, lines: list[str]) -> str:
+    """Return a list's text with our block brought up to date, and everyone else's lines kept."""
+    with blaming(path):
+        text = read_text(path) if path.exists() else ""
+    begin, end = BLOCK.split("{}")
+    before, _, rest = text.partition(begin)
+    before += "\n" if before and not before.endswith("\n") else ""
+    return before + BLOCK.format("\n".join(lines)) + rest.partition(end)[2]
+
+
+def _header(program: Program, policy: Policy) -> list[str]:
     return [
         *comment(f"\n{USAGE}"),
         "#ifndef GLAS_H",
@@ -93,9 +131,23 @@ def _header(program: Program, scenario: Scenario, policy: Policy) -> list[str]:
         *program.declarations(),
         "",
         f'#define GLAS_POLICY_HASH "{policy.digest}"',
+        f"#define GLAS_POLICY_NUMBER 0x{protocol.policy_number(policy):08x}u",
+        f"#define GLAS_PROTOCOL 0x{protocol.PROTOCOL:08x}u",
+        f'#define GLAS_STAMP "{protocol.stamp(policy).decode()}"',
         "extern const GlasWeights glas_weights;",
         "",
+        "#endif",
+    ]
+
+
+def _course_header(scenario: Scenario) -> list[str]:
+    return [
         *comment(f"The course {scenario.name!r:.60}, with the robots' size and limits."),
+        "#ifndef GLAS_COURSE_H",
+        "#define GLAS_COURSE_H",
+        "",
+        '#include "glas.h"',
+        "",
         "extern const GlasController glas_controller;",
         "extern GlasWorkspace glas_workspace;",
         f"#define GLAS_ROBOT_COUNT {scenario.robot_count}",
@@ -113,7 +165,7 @@ def _course(controller: Controller, scenario: Scenario) -> list[str]:
         "shape_cells": ("int", course.shape_grid.first, 2),
         "shape_entries": ("int", course.shape_grid.items, course.shape_count),
     }
-    lines = ['#include "glas.h"']
+    lines = ['#include "glas_course.h"']
     weights: Any = controller.weights
     pointers = {ctypes.addressof(weights.contents): "&glas_weights"}
     for name, (kind, pointer, count) in arrays.items():

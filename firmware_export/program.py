@@ -7,7 +7,7 @@ the other functions are static, which lets the compiler inline across modules.
 import ast
 import inspect
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, get_args, get_origin, get_type_hints
 
 from firmware_export.expressions import Expressions
@@ -26,11 +26,18 @@ from firmware_export.spelling import (
 from firmware_export.statements import Function, translate_function
 from glas.portable import Array
 
+CORTEX_M4F = "defined(__ARM_ARCH_7EM__) && defined(__ARM_FP) && defined(__GNUC__)"
+
 
 class Program:
-    """The functions, records and constants that some `@portable` entry points need."""
+    """The functions, records and constants that some `@portable` entry points need.
 
-    def __init__(self, entry_points: Sequence[Any]) -> None:
+    Args:
+        tuned: For some functions by name, a header that defines them for the Cortex-M4F.
+    """
+
+    def __init__(self, entry_points: Sequence[Any], tuned: Mapping[str, str] | None = None) -> None:
+        self._tuned = tuned or {}
         self._public = [entry.portable_source for entry in entry_points]
         self._functions: dict[Callable[..., Any], Function] = {}
         self._records: list[type] = []  # each after those that it holds
@@ -96,7 +103,10 @@ class Program:
             for python in sorted(members, key=lambda python: python.__code__.co_firstlineno):
                 function = self._functions[python]
                 opening = f"{'' if python in self._public else 'static '}{function.signature} {{"
-                lines += ["", *function.documentation, opening, *function.body, "}"]
+                code = [opening, *function.body, "}"]
+                if header := self._tuned.get(python.__name__):
+                    code = [f"#if {CORTEX_M4F}", f'#include "{header}"', "#else", *code, "#endif"]
+                lines += ["", *function.documentation, *code]
         return lines
 
     def _translate(self, python: Callable[..., Any]) -> None:

@@ -2,7 +2,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "glas.h"
+#include "glas_course.h"
 
 static GlasRobot robots[GLAS_ROBOT_COUNT];
 static GlasMessage messages[GLAS_ROBOT_COUNT];

@@ -25,7 +25,7 @@ class CVec(ctypes.Structure):
 
 
 def build(folder, scenario, *flags, **options):
-    sources = [file for file in export(folder, scenario, **options) if file.suffix == ".c"]
+    sources = [file for file in export(folder, scenario, **options) if file.match("controller/*.c")]
     command = [
         "cc",
         *STRICT,

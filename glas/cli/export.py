@@ -28,5 +28,5 @@ def command(
 
     course, network = load(scenario, None, **settings), load_policy(policy or SHIPPED)
     files = export(out, course, network, dynamics, dt)
-    echo(f"wrote policy {network.digest} and course '{course.name}' to {files[0].parent}:")
-    echo("  " + " ".join(file.name for file in files))
+    echo(f"wrote an app with policy {network.digest} to {out}:")
+    echo("  " + " ".join(str(file.relative_to(out)) for file in files))

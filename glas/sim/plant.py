@@ -4,6 +4,7 @@ from typing import Annotated
 
 import numpy as np
 
+from glas.onboard.flight.pilot import AT_VELOCITY, HEIGHT_GAIN
 from glas.onboard.parameters import AS_QUADROTOR, Parameters
 from glas.portable import Array, Double, Record, Vec, kernel, record
 from glas.portable.vector import level, unit
@@ -13,7 +14,6 @@ from glas.sim.quadrotor import Quadrotor, fly
 
 STEADY_SHARE = 0.6  # of the wind's bound blows one way all run; the rest is each robot's gusts
 GUST_TIME = 1.0  # s
-HEIGHT_GAIN = 2.0  # [1/s]; the firmware's, which holds the height on a planar course
 
 
 @record
@@ -105,7 +105,7 @@ def coast(room: Room, parameters: Parameters, plant: Plant, duration: float) -> 
     """Move on for a while [s] under the last command; exactly, for an integrator."""
     if parameters.tracking == AS_QUADROTOR:
         body, height = plant.quadrotor, np.float32(plant.position[2] - room.floor)
-        moved = fly(body, plant.setpoint, True, plant.push, height, np.float32(duration))
+        moved = fly(body, plant.setpoint, AT_VELOCITY, plant.push, height, np.float32(duration))
         velocity = body.velocity.x, body.velocity.y, body.velocity.z
         for axis, shift in enumerate((moved.x, moved.y, moved.z)):
             plant.position[axis] += shift

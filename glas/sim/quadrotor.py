@@ -8,6 +8,7 @@ axes, except that the controllers work in degrees and 16-bit commands, as the fi
 
 import math
 
+from glas.onboard.flight.pilot import AT_VELOCITY, STOPPED
 from glas.portable import Record, Vec, portable, record
 from glas.portable.vector import clamp, cross, dot, unit, zero
 
@@ -153,22 +154,27 @@ def turn_body(quadrotor: Quadrotor, step: float) -> None:
 
 @portable
 def fly(
-    quadrotor: Quadrotor, setpoint: Vec, powered: bool, push: Vec, height: float, duration: float
+    quadrotor: Quadrotor, setpoint: Vec, motors: int, push: Vec, height: float, duration: float
 ) -> Vec:
     """Hold a velocity setpoint [m/s] for a while [s], and return the displacement [m].
 
-    `push` [m/s^2] is wind and downwash, and `height` [m] is above the floor.
+    `push` [m/s^2] is wind and downwash, and `height` [m] is above the floor. When
+    `motors` is LEVEL_BLIND, the setpoint's z is a thrust command.
     """
     rounds = max(math.ceil(duration / (INNER_STEP * float(INNER_STEPS)) - 0.01), 1)
     step = duration / float(rounds * INNER_STEPS)
     moved = zero()
     for _round in range(rounds if duration > 0.0 else 0):
         error = setpoint - quadrotor.estimate
-        aim = control_velocity(quadrotor, error, step * float(INNER_STEPS)) if powered else zero()
+        aim = Vec(0.0, 0.0, setpoint.z)
+        if motors == AT_VELOCITY:
+            aim = control_velocity(quadrotor, error, step * float(INNER_STEPS))
+        elif motors == STOPPED:
+            aim = quadrotor.velocity_sum = quadrotor.angle_sum = quadrotor.rate_sum = zero()
         cushion = 0.25 * GROUND_RADIUS / max(height + moved.z, 0.7 * GROUND_RADIUS)
         lift = 1.0 / (MASS * (1.0 - cushion * cushion))  # Cheeseman and Bennett's ground effect
         for _inner in range(INNER_STEPS):
-            turn = control_attitude(quadrotor, aim.x, aim.y, step) if powered else zero()
+            turn = control_attitude(quadrotor, aim.x, aim.y, step) if motors else zero()
             drive_motors(quadrotor, aim.z, turn, step)
             turn_body(quadrotor, step)
             acceleration = quadrotor.up * (quadrotor.thrust * lift) - quadrotor.velocity * DRAG

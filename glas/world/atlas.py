@@ -29,9 +29,9 @@ class Listing(Record):
 class Atlas(Record):
     """The memory that such a course points into."""
 
-    listing: Listing
-    labels: Annotated[Array[int], MAX_SHAPES]  # by which a sensor knows each shape
     shapes: Annotated[Array[Shape], MAX_SHAPES]
+    labels: Annotated[Array[int], MAX_SHAPES]  # by which a sensor knows each shape
+    listing: Listing
 
 
 @record

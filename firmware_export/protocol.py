@@ -1,0 +1,162 @@
+"""What the ground station and the app agree on."""
+
+import ctypes
+import enum
+import re
+import zlib
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+from glas.errors import InputError, blaming
+from glas.onboard.flight import health, pilot, upload
+from glas.onboard.message import Message
+from glas.onboard.policy import Policy
+from glas.onboard.robot import Controller
+from glas.portable import as_vec
+from glas.sim.motion import Motion
+from glas.sim.outfit import new_controller
+from glas.world.atlas import MAX_SHAPES, Atlas
+from glas.world.geometry import Shape
+from glas.world.scenario import Scenario
+from glas.world.scout import MAX_NODES
+from glas.world.settings import PRESETS
+
+REVISION = 1  # raise it when a message or an upload changes its meaning but not its layout
+MIN_TAKE_OFF_VOLTAGE = health.TAKE_OFF_VOLTAGE
+PACKET_BYTES = ctypes.sizeof(Message) + 2
+TICK_RATE = round(1 / upload.TICK_TIME)  # Hz
+MOTION = Motion("quadrotor", upload.TICK_TIME)
+RANK_STRIDE = 37  # odd, so that 128 drones all differ
+
+
+class Command(enum.IntEnum):
+    NONE = 0
+    TAKE_OFF = pilot.TAKE_OFF
+    NAVIGATE = pilot.NAVIGATE
+    HOLD = pilot.HOLD
+    LAND = pilot.LAND
+
+
+class State(enum.IntEnum):
+    IDLE = pilot.IDLE
+    TAKE_OFF = pilot.TAKE_OFF
+    NAVIGATE = pilot.NAVIGATE
+    HOLD = pilot.HOLD
+    LAND = pilot.LAND
+    SINK = pilot.SINK
+
+
+class Fault(enum.IntEnum):
+    NONE = health.NO_FAULT
+    NO_COURSE = health.NO_COURSE
+    WRONG_CONTROLLER = health.WRONG_CONTROLLER
+    BUILT_IN_AVOIDANCE = health.BUILT_IN_AVOIDANCE
+    LOW_BATTERY = health.LOW_BATTERY
+    BAD_ESTIMATE = health.BAD_ESTIMATE
+    OUT_OF_BOUNDS = health.OUT_OF_BOUNDS
+    NO_GROUND_STATION = health.NO_GROUND_STATION
+    NOT_ARMED = health.NOT_ARMED
+
+
+def explain(fault: Fault) -> str:
+    """Return what is wrong with a drone, as words that follow its name."""
+    return {
+        Fault.NONE: "has no fault",
+        Fault.NO_COURSE: "has no whole course",
+        Fault.WRONG_CONTROLLER: "is not on the PID controller (stabilizer.controller 1)",
+        Fault.BUILT_IN_AVOIDANCE: "has the firmware's own avoidance on (colAv.enable)",
+        Fault.LOW_BATTERY: "has a low battery",
+        Fault.BAD_ESTIMATE: "does not know where it is",
+        Fault.OUT_OF_BOUNDS: "is outside the world's bounds",
+        Fault.NO_GROUND_STATION: "has lost the ground station",
+        Fault.NOT_ARMED: "is not armed, or has had its motors stopped",
+    }[fault]
+
+
+def _layout(ctype: Any) -> object:
+    if issubclass(ctype, ctypes.Structure):
+        return [(name, _layout(field)) for name, field, *_ in ctype._fields_]
+    return (
+        (_layout(ctype._type_), ctype._length_) if issubclass(ctype, ctypes.Array) else ctype._type_
+    )
+
+
+# A researcher who edits either record thereby makes older apps refuse the new uploads.
+PROTOCOL = zlib.crc32(repr((REVISION, _layout(upload.Upload), _layout(Message))).encode()) >> 1
+
+
+class Stamp(NamedTuple):
+    protocol: int
+    policy: int
+
+
+def policy_number(policy: Policy) -> int:
+    """Return the first 32 bits of a policy's hash."""
+    return int(policy.digest[:8], 16)
+
+
+def stamp(policy: Policy) -> bytes:
+    """Return the text by which a firmware image shows which app is in it."""
+    return f"glas-app:{PROTOCOL:08x}:{policy_number(policy):08x};".encode()
+
+
+def read_stamp(image: bytes) -> Stamp | None:
+    found = re.search(rb"glas-app:([0-9a-f]{8}):([0-9a-f]{8});", image)
+    return Stamp(int(found[1], 16), int(found[2], 16)) if found else None
+
+
+def flight_scenario(scenario: Scenario) -> Scenario:
+    """Return a scenario as drones fly it: with at least the bounds of the `lab` preset."""
+    settings = scenario.settings
+    if beyond := [name for name in scenario.complications if name in ("bodies", "map", "failures")]:
+        raise InputError(f"{scenario.name}: the app takes no {' or '.join(beyond)}; leave that out")
+    least = {name: max(getattr(settings, name), value) for name, value in PRESETS["lab"].items()}
+    return replace(scenario, settings=settings.model_copy(update=least | {"dynamics": "quadrotor"}))
+
+
+def check_fits(scenario: Scenario, controller: Controller) -> None:
+    """Refuse a course that a drone could not carry."""
+    if controller.course.shape_grid.side == 1:
+        return
+    if (count := len(scenario.obstacles)) > MAX_SHAPES:
+        problem = f"has {count} obstacles, and a drone holds at most {MAX_SHAPES}"
+    else:
+        problem = f"needs a search of more than the {MAX_NODES} corners that a drone holds"
+    raise InputError(f"{scenario.name}: {problem}; merge or remove obstacles")
+
+
+class Upload(NamedTuple):
+    data: bytes
+    checksum: int
+
+
+def pack_upload(scenario: Scenario, robot: int) -> Upload:
+    """Return the bytes that give one drone a `flight_scenario`'s course, and its goals."""
+    with blaming(scenario.name):
+        controller = new_controller(scenario, MOTION, None)
+    check_fits(scenario, controller)
+    course, legs = controller.course, scenario.legs
+    goals = legs.ends[legs.first[robot] : legs.first[robot + 1]]
+    if len(goals) > upload.MAX_GOALS:
+        raise InputError(
+            f"{scenario.name}: {scenario.label(robot)} has {len(goals)} goals, and a drone holds "
+            f"at most {upload.MAX_GOALS}; give the rest in flight"
+        )
+    record = upload.Upload(
+        protocol=PROTOCOL,
+        parameters=controller.parameters,
+        low=course.low,
+        high=course.high,
+        radius=course.radius,
+        reach=course.reach,
+        height=scenario.settings.height if course.planar else scenario.starts[robot, 2],
+        rank=RANK_STRIDE * robot,
+        goal_count=len(goals),
+        goals=tuple(map(as_vec, goals)),
+        shape_count=course.shape_count,
+        atlas=Atlas(shapes=tuple(course.shapes[index] for index in range(course.shape_count))),
+    )
+    end = upload.Upload.atlas.offset + course.shape_count * ctypes.sizeof(Shape)
+    body = bytes(record)[upload.Upload.protocol.offset : end]
+    checksum = zlib.crc32(body)
+    return Upload(checksum.to_bytes(4, "little") + body, checksum)

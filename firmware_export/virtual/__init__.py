@@ -1,0 +1,1 @@
+"""Crazyflies in software, which run the exported app on the quadrotor model."""

@@ -1,0 +1,78 @@
+"""What the ground station sends a drone before it flies."""
+
+from typing import Annotated
+
+from glas.onboard.parameters import AS_QUADROTOR, Parameters
+from glas.onboard.robot import Controller
+from glas.portable import Array, Record, Vec, portable, record
+from glas.portable.vector import norm
+from glas.world.atlas import MAX_SHAPES, Atlas, use_atlas
+
+MAX_GOALS = 16
+TICK_TIME = 0.05  # [s]
+FARTHEST = 100000.0  # no length, speed or time in an upload is more
+FINEST = 0.001  # and no size is less
+
+
+@record
+class Upload(Record):
+    """A course and one drone's goals [m]. Only as far as the last shape in use is sent."""
+
+    checksum: int  # CRC-32 of all that follows
+    protocol: int
+    parameters: Parameters
+    low: Vec
+    high: Vec
+    radius: float  # with the tracking error
+    reach: float
+    height: float  # to take off to: above the floor in the plane, and otherwise z
+    rank: int
+    goal_count: int
+    goals: Annotated[Array[Vec], MAX_GOALS]
+    shape_count: int
+    atlas: Atlas
+
+
+@portable
+def is_size(value: float) -> bool:
+    return value >= FINEST and value < FARTHEST
+
+
+@portable
+def is_flyable(upload: Upload) -> bool:
+    """Return whether the counts fit and the numbers are tame. The checksum vouches for the rest."""
+    parameters = upload.parameters
+    if upload.goal_count < 1 or upload.goal_count > MAX_GOALS:
+        return False
+    if upload.shape_count < 0 or upload.shape_count > MAX_SHAPES:
+        return False
+    if parameters.tracking != AS_QUADROTOR or parameters.dt != TICK_TIME:
+        return False
+    if min(parameters.lag - 1, parameters.max_losses) < 0:
+        return False
+    if max(parameters.lag, parameters.max_losses) > 10000:
+        return False
+    total = norm(upload.low) + norm(upload.high) + abs(upload.height)
+    for goal in range(upload.goal_count):
+        total += norm(upload.goals[goal])
+    for index in range(upload.shape_count):
+        shape = upload.atlas.shapes[index]
+        total += norm(shape.center) + norm(shape.half) + abs(shape.girth) + abs(shape.radius)
+        total += abs(shape.cosine) + abs(shape.sine)
+    sizes = is_size(upload.radius) and is_size(upload.reach) and is_size(parameters.radius)
+    sizes = sizes and is_size(parameters.max_speed) and is_size(parameters.beat)
+    sizes = sizes and is_size(parameters.tau) and is_size(parameters.downwash)
+    return sizes and is_size(parameters.sensing_radius) and total < FARTHEST
+
+
+@portable
+def load_upload(controller: Controller, upload: Upload) -> None:
+    """Give a controller the parameters and the course of an upload, which it then points into."""
+    controller.parameters = upload.parameters
+    course = controller.course
+    course.low = upload.low
+    course.high = upload.high
+    course.planar = upload.parameters.planar
+    course.radius = upload.radius
+    course.reach = upload.reach
+    use_atlas(course, upload.atlas, upload.shape_count)

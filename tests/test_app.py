@@ -1,0 +1,129 @@
+"""The exported app, on virtual boards that are driven directly."""
+
+import numpy as np
+import pytest
+from judge import least_gap
+from worlds import make
+
+import glas
+from firmware_export.protocol import Command, Fault, State, flight_scenario, pack_upload
+from firmware_export.virtual.hangar import Hangar
+from glas.world.obstacles import box_between
+from glas.world.scenario import spatial
+
+CRATE = box_between((1.5, 1.5, 0), (2.5, 2.5, 0.6))
+STACKED = make(
+    (4, 4, 3),
+    [(0.5, 0.5, 1), (3.5, 0.5, 1), (3.5, 3.5, 1), (0.5, 3.5, 1)],
+    [(2, 2, 1.0), (2, 2, 2.3), (1, 0.8, 0.6), (1, 0.8, 1.9)],
+    [CRATE],
+)
+
+
+class Flight:
+    def __init__(self, scenario):
+        self.scenario = flight_scenario(scenario)
+        self.hangar = Hangar(spatial(scenario.starts[:, :2]))
+        self.drones, self.path, self.in_contact = self.hangar.drones, [], True
+        for index, drone in enumerate(self.drones):
+            self.upload(drone, pack_upload(self.scenario, index).data)
+        self.wait(0.2)
+
+    def upload(self, drone, data):
+        return all(drone.write_memory(at, data[at : at + 24]) for at in range(0, len(data), 24))
+
+    def read(self, name):
+        return [drone.logs[f"glas.{name}"].value for drone in self.drones]
+
+    def wait(self, seconds, until=lambda: False):
+        for step in range(round(100 * seconds)):
+            for drone in self.drones if self.in_contact and step % 10 == 0 else []:
+                beat = drone.parameters["glas.beat"]
+                beat.value = (beat.value + 1) % 256
+            self.hangar.step()
+            self.path.append(self.hangar.positions.copy())
+            if step > 10 and until():
+                return True
+        return False
+
+    def order(self, command, state, seconds=60):
+        for drone in self.drones:
+            drone.parameters["glas.command"].value = command
+        return self.wait(seconds, lambda: set(self.read("state")) == {state})
+
+    def launch(self):
+        assert self.order(Command.TAKE_OFF, State.HOLD)
+        assert self.order(Command.NAVIGATE, State.NAVIGATE)
+
+    def assert_all_land_safely(self):
+        assert self.wait(60, lambda: set(self.read("state")) == {State.IDLE})
+        self.wait(0.5)
+        self.hangar.close()
+        path = np.array(self.path)
+        assert not any(drone.motors_on for drone in self.drones)
+        assert (path[-1, :, 2] == 0).all()
+        assert np.diff(path[..., 2], axis=0).min() > -0.01  # never falling at 1 m/s
+        lifted = np.maximum(path, [-np.inf, -np.inf, 0.16])  # the floor is no collision here
+        assert least_gap(self.scenario, lifted[..., : self.scenario.dimensions]) > 0
+
+
+@pytest.mark.parametrize("scenario", [glas.load("lab"), STACKED], ids=["lab", "stacked"])
+def test_a_fleet_flies_from_ground_to_ground(scenario):
+    flight = Flight(scenario)
+    flight.launch()
+    assert flight.read("heard") == [scenario.robot_count - 1] * scenario.robot_count
+    assert flight.wait(60, lambda: all(flight.read("home")))
+    flight.wait(1)
+    ends = flight.hangar.positions[:, : scenario.dimensions]
+    assert np.linalg.norm(ends - scenario.goals, axis=1).max() < 0.2
+    flight.order(Command.LAND, State.LAND, 1)
+    flight.assert_all_land_safely()
+    assert set(flight.read("fault")) == {Fault.NONE}
+
+
+@pytest.mark.parametrize("scenario", [glas.load("lab"), STACKED], ids=["lab", "stacked"])
+@pytest.mark.parametrize("trouble", ["LOW_BATTERY", "BAD_ESTIMATE", "WRONG_CONTROLLER"])
+def test_a_drone_in_trouble_lands_by_itself_and_so_do_all_without_the_ground(scenario, trouble):
+    flight = Flight(scenario)
+    flight.launch()
+    flight.wait(0.8)
+    drone = flight.drones[1]
+    drone.battery = 3.0 if trouble == "LOW_BATTERY" else 4.0
+    drone.blind = trouble == "BAD_ESTIMATE"
+    drone.parameters["stabilizer.controller"].value = 2 if trouble == "WRONG_CONTROLLER" else 1
+    assert flight.wait(40, lambda: not drone.motors_on)
+    flight.in_contact = False
+    flight.assert_all_land_safely()
+    assert flight.read("fault")[:2] == [Fault.NO_GROUND_STATION, Fault[trouble]]
+
+
+def test_an_unfit_drone_never_leaves_the_ground():
+    flight = Flight(glas.load("lab"))
+    corrupt, mellinger, avoiding, flat, blind, _ = flight.drones
+    corrupt.write_memory(200, b"\x01")
+    mellinger.parameters["stabilizer.controller"].value = 2
+    avoiding.parameters["colAv.enable"].value = 1
+    flat.battery, blind.blind = 3.6, True
+    flight.wait(0.5)
+    assert not flight.order(Command.TAKE_OFF, State.HOLD, 5)
+    names = ["NO_COURSE", "WRONG_CONTROLLER", "BUILT_IN_AVOIDANCE", "LOW_BATTERY", "BAD_ESTIMATE"]
+    assert flight.read("fault") == [*(Fault[name] for name in names), Fault.NONE]
+    assert np.array(flight.path)[..., 2].max(axis=0).round(1).tolist() == [0] * 5 + [1]
+    flight.hangar.close()
+
+
+def test_in_the_air_it_takes_new_goals_but_no_upload_and_no_zero_thrust():
+    flight = Flight(make((4, 4), [(1, 1)], [(3, 3)]))
+    flight.launch()
+    (drone,) = flight.drones
+    assert not drone.write_memory(0, b"\0")
+    drone.cut_thrust()
+    for number, x, taken in ((1, 9.0, 0), (2, 3.0, 2)):
+        for name, value in {"goalX": x, "goalY": 1.0, "goalId": number}.items():
+            drone.parameters[f"glas.{name}"].value = value
+        flight.wait(0.2)
+        assert flight.read("goalId") == [taken]
+    assert flight.wait(20, lambda: all(flight.read("home")))
+    flight.wait(2)
+    np.testing.assert_allclose(flight.hangar.positions, [(3, 1, 1)], atol=0.04)
+    flight.hangar.close()
