@@ -16,7 +16,7 @@
 
 #include "glas_app.h"
 
-#define STACK_WORDS 450
+#define STACK_WORDS 560
 #define TASK_PRIORITY 1       // below the estimator's, above the idle task's
 #define PID_CONTROLLER 1      // of stabilizer.controller
 #define BLIND_THRUST 0.96f    // of hovering thrust, for coming down with no estimate at all
@@ -27,6 +27,7 @@
 // Lets `glas flash` recognise an image.
 static const volatile char stamp[] = GLAS_STAMP;
 
+static StackType_t task_stack[STACK_WORDS];
 static GlasDrone drone;
 static int sender;
 static float hover_thrust;
@@ -233,10 +234,9 @@ static void run_task(void *unused) {
 
 // Replaces the firmware's own, since a memory must be registered before appMain would run.
 void appInit(void) {
-    static StackType_t stack[STACK_WORDS];
     static StaticTask_t task;
     memoryRegisterHandler(&upload_memory);
-    xTaskCreateStatic(run_task, "GLAS", STACK_WORDS, NULL, TASK_PRIORITY, stack, &task);
+    xTaskCreateStatic(run_task, "GLAS", STACK_WORDS, NULL, TASK_PRIORITY, task_stack, &task);
 }
 
 PARAM_GROUP_START(glas)

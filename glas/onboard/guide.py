@@ -4,10 +4,10 @@ from glas.onboard.parameters import Parameters
 from glas.onboard.wrecks import Wrecks
 from glas.portable import Record, Vec, portable, record
 from glas.portable.vector import norm, shortened, unit
-from glas.world.course import Course, Ray, aim_ray, cut_ray, free_length, in_sight, nudged_clear
+from glas.world.course import Course, Ray, aim_ray, cut_ray, free_length, in_sight, may_meet, nudged_clear
 from glas.world.geometry import Shape
 from glas.world.route import Route, Search, find_route, put_waypoint
-from glas.world.scout import Scout, begin_scouting, keep_scouting, scouted_route
+from glas.world.scout import Scout, begin_scouting, keep_scouting, scouted_count, write_scouted
 
 REPLAN_INTERVAL = 1.0  # beats between searches, at least
 SPARE_WAYPOINTS = 4  # a route too long to hold is extended when this few are left
@@ -72,15 +72,17 @@ def search_on(course: Course, guide: Guide, effort: int) -> None:
     if scout.busy or scout.current < 0:
         return
     route = guide.route
-    found = Route()
-    count = scouted_route(scout, route.to_go[guide.rejoin] if guide.rejoin >= 0 else 0.0, found)
-    if guide.rejoin >= 0 and scout.arrived:
-        for index in range(guide.rejoin + 1, route.count):
-            put_waypoint(found, count, route.points[index], route.to_go[index])
-            count += 1
-    guide.revision = found.to_go[0] - guide.to_go if guide.revising else 0.0
-    guide.route = found
-    guide.next = min(1, found.count - 1)
+    beyond = route.to_go[guide.rejoin] if guide.rejoin >= 0 else 0.0
+    kept = route.count - guide.rejoin - 1 if guide.rejoin >= 0 and scout.arrived else 0
+    count = scouted_count(scout)
+    route.count = 0
+    for step in range(kept):  # in the order that overwrites none still to be moved
+        index = step if count <= guide.rejoin else kept - 1 - step
+        source = guide.rejoin + 1 + index
+        put_waypoint(route, count + index, route.points[source], route.to_go[source])
+    write_scouted(scout, beyond, route)
+    guide.revision = route.to_go[0] - guide.to_go if guide.revising else 0.0
+    guide.next = min(1, route.count - 1)
 
 
 @portable
@@ -112,7 +114,8 @@ def check_route(course: Course, guide: Guide, shape: Shape) -> None:
     point = guide.origin
     for index in range(guide.next, guide.route.count):
         aim_ray(course, point, guide.route.points[index], ray)
-        cut_ray(shape, 1, ray)
+        if may_meet(shape, ray):
+            cut_ray(shape, 1, ray)
         point = guide.route.points[index]
     guide.outdated = guide.outdated or ray.hit == 1 or guide.scout.busy
 
@@ -146,8 +149,12 @@ def update_guide(
     guide: Guide,
     origin: Vec,
     doubtful: bool,
+    hurried: bool,
 ) -> None:
-    """Pull the route taut from `origin` [m]. Replan if it is lost, or if it is `doubtful`."""
+    """Pull the route taut from `origin` [m]. Replan if it is lost, or if it is `doubtful`.
+
+    The search gets less of a tick that is `hurried` by other work.
+    """
     route = guide.route
     start = nudged_clear(course, origin)
     guide.rest -= parameters.dt / parameters.beat
@@ -156,7 +163,7 @@ def update_guide(
     if guide.outdated or doubtful or running_out:
         replan(course, search, guide, start, not guide.outdated)
     if guide.scout.busy:
-        search_on(course, guide, TICK_EFFORT)
+        search_on(course, guide, TICK_EFFORT >> 2 if hurried else TICK_EFFORT)
     last_seen = guide.next
     while guide.next + 1 < route.count:
         rounded = norm(route.points[guide.next] - start) < ROUNDED * parameters.radius

@@ -1,6 +1,5 @@
 """What robots tell each other, and whom each of them attends to."""
 
-import math
 from typing import Annotated
 
 from glas.onboard.parameters import Parameters, squashed
@@ -100,9 +99,9 @@ def way_unit(parameters: Parameters, which: int) -> float:
 def set_way_point(parameters: Parameters, message: Message, which: int, offset: Vec) -> None:
     """Store one point of the way, as an offset [m] from the sender; shortened if out of range."""
     counts = shortened(offset * (1.0 / way_unit(parameters, which)), 127.0)
-    message.way[3 * which] = math.floor(counts.x + 0.5)
-    message.way[3 * which + 1] = math.floor(counts.y + 0.5)
-    message.way[3 * which + 2] = math.floor(counts.z + 0.5)
+    message.way[3 * which] = int(counts.x + 128.5) - 128  # rounds, and faster than floorf
+    message.way[3 * which + 1] = int(counts.y + 128.5) - 128
+    message.way[3 * which + 2] = int(counts.z + 128.5) - 128
 
 
 @portable

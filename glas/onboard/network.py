@@ -75,9 +75,9 @@ def network_correction(weights: Weights, observation: Observation) -> Vec:
         dense_relu(weights.neighbor_out, hidden.values, WIDTH, encoded)
         add_to_pool(pool, OWN_FEATURES, encoded, sighting.weight)
     for index in range(observation.obstacle_count):
-        sighting = observation.obstacles[index]
-        dense_relu(weights.obstacle, sighting.features, OBSTACLE_FEATURES, encoded)
-        add_to_pool(pool, OWN_FEATURES + WIDTH, encoded, sighting.weight)
+        glimpse = observation.obstacles[index]
+        dense_relu(weights.obstacle, glimpse.features, OBSTACLE_FEATURES, encoded)
+        add_to_pool(pool, OWN_FEATURES + WIDTH, encoded, glimpse.weight)
     dense_relu(weights.trunk_in, pool.values, POOLED, hidden)
     dense_relu(weights.trunk_out, hidden.values, WIDTH, encoded)
 

@@ -30,10 +30,18 @@ NEAR_WAY = 4.0  # radii along its route that a robot looks, besides the end of i
 
 @record
 class Sighting(Record):
-    """The features of one neighbor or obstacle."""
+    """The features of one neighbor."""
 
     weight: float  # from one when touching to zero at the edge of range, so nothing pops in
     features: Annotated[Array[float], NEIGHBOR_FEATURES]
+
+
+@record
+class Glimpse(Record):
+    """Likewise of one obstacle."""
+
+    weight: float
+    features: Annotated[Array[float], OBSTACLE_FEATURES]
 
 
 @record
@@ -45,7 +53,7 @@ class Observation(Record):
     neighbor_count: int
     neighbors: Annotated[Array[Sighting], MAX_NEIGHBORS]
     obstacle_count: int
-    obstacles: Annotated[Array[Sighting], MAX_OBSTACLES]
+    obstacles: Annotated[Array[Glimpse], MAX_OBSTACLES]
 
 
 @portable

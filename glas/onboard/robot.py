@@ -16,7 +16,7 @@ from glas.onboard.tracking import Tracker
 from glas.portable import Array, Record, Vec, portable, record
 from glas.world.atlas import (
     MAX_SHAPES,
-    Atlas,
+    Survey,
     Focus,
     distance_from,
     extend_shape,
@@ -144,16 +144,17 @@ def hear(controller: Controller, robot: Robot, message: Message) -> None:
 
 
 @portable
-def notice(controller: Controller, robot: Robot, atlas: Atlas, label: int, shape: Shape) -> None:
+def notice(controller: Controller, robot: Robot, survey: Survey, label: int, shape: Shape) -> None:
     """Learn of an obstacle, or of more of a box already known by that label.
 
     For a robot with no map. Call it before each tick for all that is in the sensing radius. A full
     atlas forgets the farthest.
     """
     course = controller.course
+    atlas = survey.atlas
     here = robot.message.position
     slot = 0
-    while slot < course.shape_count and atlas.labels[slot] != label:
+    while slot < course.shape_count and survey.labels[slot] != label:
         slot += 1
     if slot < course.shape_count:
         if not extend_shape(atlas.shapes[slot], shape):
@@ -166,7 +167,7 @@ def notice(controller: Controller, robot: Robot, atlas: Atlas, label: int, shape
                 robot.beliefs.wary = max(robot.beliefs.wary, 1)
             if distance_from(shape, here) >= forgotten:
                 return
-        atlas.labels[slot] = label
+        survey.labels[slot] = label
         atlas.shapes[slot] = shape
         use_atlas(course, atlas, max(course.shape_count, slot + 1))
     check_route(course, robot.guide, atlas.shapes[slot])

@@ -112,7 +112,8 @@ def perceive(
     focus_on(controller.course, tracker.position, work.focus)
     stop = tracker.position + tracker.velocity * parameters.tau
     doubtful = robot.standing.stalled > DOUBT_TIME
-    update_guide(parameters, work.charted, work.search, robot.guide, stop, doubtful)
+    yielding = norm(robot.standing.escape) > 0.0
+    update_guide(parameters, work.charted, work.search, robot.guide, stop, doubtful, yielding)
     announce_route(parameters, robot.guide, robot.message)
     avoid_world(parameters, work.focus.course, tracker.position, tracker.velocity, work.constraints)
     avoid_robots(parameters, robot.message, work.neighbors, work.constraints)

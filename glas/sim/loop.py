@@ -17,7 +17,7 @@ from glas.sim.plant import Plant, Room, coast, obey, position_of, read_senses, w
 from glas.sim.quadrotor import wake_acceleration
 from glas.sim.radio import Radio, listen, locate_senders, slot_of
 from glas.sim.scanner import scan
-from glas.world.atlas import Atlas
+from glas.world.atlas import Survey
 from glas.world.course import Course
 from glas.world.grid import BLOCK, cell_around
 
@@ -33,7 +33,7 @@ class Fleet(Record):
     tolerance: float  # [m]
     mapless: bool
     controllers: Array[Controller]  # one; or, if mapless, one for each robot
-    atlases: Array[Atlas]
+    surveys: Array[Survey]
     world: Course  # that mapless robots scan
     robots: Array[Robot]
     plants: Array[Plant]
@@ -103,7 +103,7 @@ def sense(fleet: Fleet, inbox: Inbox, index: int) -> None:
     if fleet.mapless and (
         robot.beliefs.wary or norm(here - plant.scanned_from) > controller.course.radius
     ):
-        scan(fleet.world, controller, robot, fleet.atlases[index], here)
+        scan(fleet.world, controller, robot, fleet.surveys[index], here)
         plant.scanned_from = here
     listen(fleet.radio, parameters, fleet.plants, fleet.step, index, inbox)
 

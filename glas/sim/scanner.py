@@ -4,7 +4,7 @@ import math
 
 from glas.onboard.robot import Controller, Robot, notice
 from glas.portable import Vec, kernel
-from glas.world.atlas import Atlas, distance_from
+from glas.world.atlas import Survey, distance_from
 from glas.world.course import Course
 from glas.world.geometry import Shape, to_shape_axes, to_world_axes
 from glas.world.grid import cell_at
@@ -20,7 +20,7 @@ def _seen_span(place: float, half: float, spare: float) -> tuple[float, float]:
 
 
 @kernel
-def scan(world: Course, controller: Controller, robot: Robot, atlas: Atlas, position: Vec) -> None:
+def scan(world: Course, controller: Controller, robot: Robot, survey: Survey, position: Vec) -> None:
     """Show a robot each round obstacle that is in range, and as much of each box as is."""
     grid, limit = world.shape_grid, controller.parameters.sensing_radius
     cell = cell_at(grid, position)
@@ -40,4 +40,4 @@ def scan(world: Course, controller: Controller, robot: Robot, atlas: Atlas, posi
             z, half_z = _seen_span(place.z, shape.half.z, spare)
             piece.center += to_world_axes(shape, Vec(x, y, z))
             piece.half = Vec(half_x, half_y, half_z)
-        notice(controller, robot, atlas, grid.items[entry], piece)
+        notice(controller, robot, survey, grid.items[entry], piece)

@@ -26,7 +26,7 @@ from glas.sim.quadrotor import set_level
 from glas.sim.radio import new_radio, slot_of
 from glas.sim.run import Run, Working, check_run_size, step_counts
 from glas.sim.scanner import scan
-from glas.world.atlas import Atlas, use_atlas
+from glas.world.atlas import Survey, use_atlas
 from glas.world.roadmap import indexed_course
 from glas.world.route import new_search
 from glas.world.scenario import Scenario, spatial
@@ -178,7 +178,7 @@ class Swarm:
             fleet.world = indexed_course(
                 *bounds, shapes, settings.radius, parameters.sensing_radius
             )
-            fleet.atlases = allocate(Atlas, count)
+            fleet.surveys = allocate(Survey, count)
         return fleet
 
     def _new_worker(self) -> Worker:
@@ -237,8 +237,8 @@ def _start(
         set_level(plant.quadrotor, True)
         here = robot.message.position = plant.scanned_from = position_of(plant)
         if fleet.mapless:
-            use_atlas(controller.course, fleet.atlases[index], 0)
-            scan(fleet.world, controller, robot, fleet.atlases[index], here)
+            use_atlas(controller.course, fleet.surveys[index].atlas, 0)
+            scan(fleet.world, controller, robot, fleet.surveys[index], here)
         start_robot(
             controller, robot, worker.work, index, ranks[index], here, get_row(goals, index)
         )

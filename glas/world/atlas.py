@@ -30,8 +30,15 @@ class Atlas(Record):
     """The memory that such a course points into."""
 
     shapes: Annotated[Array[Shape], MAX_SHAPES]
-    labels: Annotated[Array[int], MAX_SHAPES]  # by which a sensor knows each shape
     listing: Listing
+
+
+@record
+class Survey(Record):
+    """An atlas that a sensor fills."""
+
+    atlas: Atlas
+    labels: Annotated[Array[int], MAX_SHAPES]  # by which the sensor knows each shape
 
 
 @record

@@ -56,18 +56,20 @@ class Ray(Record):
 
 
 @portable
-def cut_ray(shape: Shape, index: int, ray: Ray) -> None:
+def may_meet(shape: Shape, ray: Ray) -> bool:
+    """Return whether a ray passes the column round a shape; a quick test."""
     x = shape.center.x - ray.start.x
     y = shape.center.y - ray.start.y
-    direction = ray.direction
     reach = shape.bound + ray.clearance
-    if abs(x * direction.y - y * direction.x) > reach:
-        return
-    along = x * direction.x + y * direction.y
-    if along < -reach or along > ray.length + reach:
-        return
+    along = x * ray.direction.x + y * ray.direction.y
+    aside = x * ray.direction.y - y * ray.direction.x
+    return abs(aside) <= reach and along >= -reach and along <= ray.length + reach
+
+
+@portable
+def cut_ray(shape: Shape, index: int, ray: Ray) -> None:
     ray.followed += 1
-    free = ray_to_shape(shape, ray.start, direction, ray.length, ray.clearance)
+    free = ray_to_shape(shape, ray.start, ray.direction, ray.length, ray.clearance)
     if free < ray.length:
         ray.length = free
         ray.hit = index
@@ -88,7 +90,8 @@ def cast_ray(course: Course, ray: Ray) -> None:
         cell = cell_at(grid, ray.start + ray.direction * middle)
         ray.passed += grid.first[cell + 1] - grid.first[cell]
         for entry in range(grid.first[cell], grid.first[cell + 1]):
-            cut_ray(course.shapes[grid.items[entry]], grid.items[entry], ray)
+            if may_meet(course.shapes[grid.items[entry]], ray):
+                cut_ray(course.shapes[grid.items[entry]], grid.items[entry], ray)
         travelled += stride
 
 
@@ -138,8 +141,6 @@ def within_walls(course: Course, point: Vec, clearance: float) -> Vec:
 
 @portable
 def pushed_off(shape: Shape, point: Vec, clearance: float) -> Vec:
-    if not is_near(shape, point, clearance):
-        return point
     offset = offset_to_shape(shape, shape.center - point)
     return point + offset - unit(offset) * clearance if norm(offset) < clearance else point
 
@@ -156,7 +157,8 @@ def nudged_clear(course: Course, point: Vec) -> Vec:
         for extra in range(course.extra_count):
             point = pushed_off(course.extras[extra], point, clearance)
         for entry in range(grid.first[cell], grid.first[cell + 1]):
-            point = pushed_off(course.shapes[grid.items[entry]], point, clearance)
+            if is_near(course.shapes[grid.items[entry]], point, clearance):
+                point = pushed_off(course.shapes[grid.items[entry]], point, clearance)
         if norm(point - before) < 0.001 * clearance:
             break
     return point

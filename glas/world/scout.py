@@ -280,18 +280,20 @@ def keep_scouting(course: Course, scout: Scout, effort: int) -> None:
 
 
 @portable
-def scouted_route(scout: Scout, beyond: float, route: Route) -> int:
-    """Write the route found, from its start, to a target that is `beyond` [m] from the goal.
-
-    Return its number of points, which may be more than fit.
-    """
+def scouted_count(scout: Scout) -> int:
+    """Return the points of the route found, its start included. There may be more than fit."""
     count = 1 if scout.arrived else 0
     index = scout.current
     while index >= 0:
         count += 1
         index = scout.nodes[index].parent
-    route.count = 0
-    slot = count - 1
+    return count
+
+
+@portable
+def write_scouted(scout: Scout, beyond: float, route: Route) -> None:
+    """Make those the first points of a route, for a target that is `beyond` [m] from the goal."""
+    slot = scouted_count(scout) - 1
     if scout.arrived:
         put_waypoint(route, slot, scout.target, beyond)
         slot -= 1
@@ -302,4 +304,3 @@ def scouted_route(scout: Scout, beyond: float, route: Route) -> int:
         put_waypoint(route, slot, scout.nodes[index].position, total - scout.nodes[index].cost)
         index = scout.nodes[index].parent
         slot -= 1
-    return count

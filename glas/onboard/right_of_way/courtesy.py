@@ -2,7 +2,7 @@
 
 from glas.onboard.guide import Guide
 from glas.onboard.lanes import Lane, offset_to_lane, read_lane
-from glas.onboard.message import END, Message, Nearest, way_point
+from glas.onboard.message import AIM, END, Message, Nearest, way_point
 from glas.onboard.parameters import Parameters, squashed
 from glas.portable import Vec, portable
 from glas.portable.vector import norm, shortened, unit, zero
@@ -10,6 +10,7 @@ from glas.portable.vector import norm, shortened, unit, zero
 COURTESY_RANGE = 6.5  # radii to the robots that it makes room for
 COURTESY_WIDTH = 3.45  # radii from a lane's center line within which it leans
 COURTESY_GAIN = 1.75
+RESTING_GAP = 2.1  # radii between the centers of robots at their goals
 MAX_LEAN = 0.93  # of the goal tolerance
 
 
@@ -33,6 +34,11 @@ def courteous_offset(parameters: Parameters, goal: Vec, own: Message, nearest: N
             )
             push = COURTESY_GAIN * max(intrusion, 0.0) * min(2.3 * nearness, 1.0)
             lean -= unit(offset_to_lane(lane, here)) * push
+        if norm(way_point(parameters, other, AIM)) < 2.0 * radius:
+            # Where margins make two goals overlap, each robot must settle off its center.
+            offset = squashed(parameters, goal - other.position)
+            away = unit(offset) * max(RESTING_GAP * radius - norm(offset), 0.0)
+            lean += Vec(away.x, away.y, away.z * parameters.downwash)
     return shortened(lean, MAX_LEAN * parameters.goal_tolerance)
 
 

@@ -49,7 +49,7 @@ def is_narrow(parameters: Parameters, course: Course, point: Vec, heading: Vec) 
     normal = unit(offset)
     if (
         norm(offset) == 0.0
-        or norm(offset) >= course.reach
+        or norm(offset) >= min(course.radius + 0.5 * needed * parameters.downwash, course.reach)
         or play_along(parameters, course, point, normal) >= needed
     ):
         return False

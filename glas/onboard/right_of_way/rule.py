@@ -9,13 +9,14 @@ from glas.onboard.guide import Guide, guide_velocity
 from glas.onboard.lanes import LANE_WIDTH, Lane, announce_step, offset_to_lane, read_lane
 from glas.onboard.message import CRUISING, PASSING, Message, Nearest, Neighbors
 from glas.onboard.parameters import Parameters, squashed
-from glas.onboard.right_of_way.berth import survey_berth
+from glas.onboard.right_of_way.berth import SURVEYED, survey_berth
 from glas.onboard.right_of_way.claims import stake_claim
 from glas.onboard.right_of_way.courtesy import leashed
 from glas.onboard.right_of_way.passages import watch_for_passage
 from glas.onboard.right_of_way.sidestep import choose_sidestep
 from glas.onboard.right_of_way.standing import (
     DEPTH_BITS,
+    DEPTHS,
     LEAVING_BERTH,
     NEAR_PASSAGE,
     Standing,
@@ -91,8 +92,10 @@ def step_aside(
     bias += proposal * (POLICY_BIAS * say)
     bias = bias * (1.0 / parameters.max_speed) + standing.escape * PERSISTENCE
     wariness = 1.0 + max(standing.cornered - PUSHING_TIME, 0.0)
-    standing.escape = choose_sidestep(parameters, course, own, nearest, leader, bias, wariness)
-    own.priority = leader.priority - 1
+    standing.turn += 1
+    standing.escape = choose_sidestep(parameters, course, own, nearest, leader, standing, bias, wariness)
+    # A priority that runs out of depth dies, or robots could hand it round a ring for minutes.
+    own.priority = leader.priority - 1 if leader.priority & (DEPTHS - 1) else 0
     own.role = CRUISING
     announce_step(parameters, own, standing.escape * (SIDESTEP_CLAIM * parameters.radius))
     speed = (1.0 + SIDESTEP_URGE * say) * parameters.max_speed
@@ -113,8 +116,10 @@ def give_way(
 ) -> Vec:
     """Return the velocity [m/s] to try in place of the proposal, and put any claim in `own`."""
     track_progress(parameters, guide, standing)
-    survey_berth(parameters, course, guide.goal, standing.berth)
-    watch_for_passage(parameters, course, guide, standing.passage)
+    if not guide.scout.busy:  # only one of the three searches gets time in a tick
+        if standing.berth.stage == SURVEYED:
+            watch_for_passage(parameters, course, guide, standing.passage)
+        survey_berth(parameters, course, guide.goal, standing.berth)
     proposal = shortened(proposal, parameters.max_speed) if is_finite(proposal) else zero()
     wanted = stake_claim(parameters, guide, own, neighbors, nearest, standing, proposal)
 

@@ -4,12 +4,14 @@ from glas.onboard.frame import Frame, align_frame
 from glas.onboard.lanes import LANE_WIDTH, Lane, offset_to_lane, read_lane
 from glas.onboard.message import BEND, HALTED, Message, Nearest, way_point
 from glas.onboard.parameters import Parameters, squashed
+from glas.onboard.right_of_way.standing import Standing
 from glas.portable import Vec, portable
 from glas.portable.vector import dot, nearest_on_segment, norm, zero
 from glas.world.course import Course, nudged_clear, room_along
 
 SIDESTEP = 4.2  # radii; the length of a trial move
 SPOKES = 16  # directions tried in each plane
+SPATIAL_TURNS = 4  # in 3-D a tick tries one in so many, and the last one chosen
 SPOKE_COSINE = 0.9238795
 SPOKE_SINE = 0.3826834
 
@@ -51,6 +53,7 @@ def choose_sidestep(
     own: Message,
     nearest: Nearest,
     leader: Message,
+    standing: Standing,
     bias: Vec,
     wariness: float,
 ) -> Vec:
@@ -67,21 +70,21 @@ def choose_sidestep(
     start = squashed(parameters, origin)
     best = zero()
     best_rating = -1e9
-    for plane in range(1 if course.planar else 2):
-        spoke = Vec(1.0, 0.0, 0.0)
-        for _spoke in range(SPOKES):
-            direction = frame.forward * spoke.x + (frame.up if plane else frame.left) * spoke.y
-            spoke = next_spoke(spoke)
-            step = squashed(
-                parameters, direction * room_along(course, origin, direction, SIDESTEP * radius)
-            )
-            clear = min(norm(offset_to_lane(lane, start + step)), (LANE_WIDTH + 0.5) * radius)
-            retreat = RETREAT_WEIGHT * norm(start + step - lane.start)
-            rating = (clear + retreat) / radius + dot(direction, bias)
-            if rating > best_rating:
-                blocked = crowding(parameters, nearest, leader.priority, start, step)
-                rating -= wariness * blocked / radius
-            if rating > best_rating:
-                best = direction
-                best_rating = rating
+    spoke = Vec(1.0, 0.0, 0.0)
+    for trial in range(SPOKES if course.planar else 2 * SPOKES + 1):
+        direction = frame.forward * spoke.x + (frame.left if trial < SPOKES else frame.up) * spoke.y
+        spoke = next_spoke(spoke)
+        if trial == 2 * SPOKES:
+            direction = standing.escape
+        elif not course.planar and (trial + standing.turn) & (SPATIAL_TURNS - 1):
+            continue
+        step = squashed(parameters, direction * room_along(course, origin, direction, SIDESTEP * radius))
+        clear = min(norm(offset_to_lane(lane, start + step)), (LANE_WIDTH + 0.5) * radius)
+        retreat = RETREAT_WEIGHT * norm(start + step - lane.start)
+        rating = (clear + retreat) / radius + dot(direction, bias)
+        if rating > best_rating:
+            rating -= wariness * crowding(parameters, nearest, leader.priority, start, step) / radius
+        if rating > best_rating and norm(direction) > 0.0:
+            best = direction
+            best_rating = rating
     return best

@@ -53,6 +53,7 @@ class Standing(Record):
     cornered: float  # spent claiming a lane without moving
     anchor: Vec  # where that began [m]
     escape: Vec  # direction of the last step aside
+    turn: int  # counts the ticks spent stepping aside
     dodge: Vec  # the last one [m/s]
     passage: Passage
     berth: Berth
