@@ -180,6 +180,12 @@ def update_guide(
 
 
 @portable
+def is_stranded(guide: Guide) -> bool:
+    """Return whether no route has been found yet, so that the robot waits where it is."""
+    return guide.route.count == 1 and guide.route.to_go[0] > 0.0
+
+
+@portable
 def route_ahead(guide: Guide, distance: float) -> Vec:
     """Return the offset [m] of the point `distance` along the route, or of its end."""
     point = guide.origin

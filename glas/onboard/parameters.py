@@ -38,6 +38,7 @@ class Parameters(Record):
     body_error: float  # in that sighting [m]
     tracking: int  # one of the three above
     max_correction: float  # [m/s]
+    error_lead: float  # weight of the measured velocity's error in a correction [s]
     max_error: float  # a measured error beyond this breaks the stated bounds [m]
 
 

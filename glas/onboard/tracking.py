@@ -93,7 +93,7 @@ def follow(parameters: Parameters, tracker: Tracker, command: Vec) -> Vec:
     if parameters.tracking == AS_QUADROTOR:
         setpoint = quadrotor_setpoint(parameters, tracker, change * (1.0 / parameters.dt))
     elif parameters.tracking == BY_CORRECTION:
-        astray = tracker.position_error + tracker.velocity_error * parameters.tau
+        astray = tracker.position_error + tracker.velocity_error * parameters.error_lead
         setpoint -= shortened(astray * (1.0 / parameters.dt), parameters.max_correction)
     tracker.position += command * parameters.dt - change * parameters.tau
     tracker.velocity += change

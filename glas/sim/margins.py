@@ -12,7 +12,7 @@ from glas.world.settings import Dynamics, Settings
 NOISE_CUT = 3.0  # standard deviations; no noise vector is longer
 VELOCITY_NOISE = 2.0  # times the position's, per second
 MAX_STRIDE = 20  # radii in one step
-HEADROOM = 0.02  # of top speed, kept for correcting noise
+HEADROOM = 0.01  # of top speed, kept for correcting noise
 SLOWEST = 0.2  # of top speed; a reference left with less is refused
 
 QUADROTOR_STEPS = (0.01, 0.05)  # s
@@ -46,6 +46,7 @@ class Tracking(NamedTuple):
     error: float = 0.0
     sag: float = 0.0  # more error, in height only
     max_correction: float = 0.0
+    error_lead: float = 0.0
 
 
 def max_losses(settings: Settings) -> int:
@@ -101,6 +102,7 @@ def derive_parameters(
         body_error=noise,
         tracking=tracking.kind,
         max_correction=tracking.max_correction,
+        error_lead=tracking.error_lead,
         max_error=error + noise + margin,
     )
 
@@ -126,13 +128,17 @@ def _integrator_tracking(settings: Settings, inertial: bool, dt: float) -> Track
     settling = tau + dt / 2 if inertial else dt
     drift = wind * settling
     correction = HEADROOM * speed + excess * drift
-    noise = NOISE_CUT * settings.position_noise * (1 + VELOCITY_NOISE * tau)
+    # In still air the reference's velocity is a better guess at the robot's than a measurement is.
+    noise = NOISE_CUT * settings.position_noise
+    measured = VELOCITY_NOISE * noise < correction + drift
+    noise += tau * min(VELOCITY_NOISE * noise, correction + drift)
     error = noise * (correction + drift) / (correction - drift) + drift * dt
     deviation = min(correction + drift, 2 * error / tau if inertial else math.inf)  # in velocity
     if deviation > (1 - SLOWEST) * speed:
         raise too_much
     change = acceleration * settling - correction - drift - deviation if inertial else unlimited
-    return Tracking(speed - deviation, tau, change, onboard.BY_CORRECTION, error, 0.0, correction)
+    limits = speed - deviation, tau, change
+    return Tracking(*limits, onboard.BY_CORRECTION, error, 0.0, correction, tau * measured)
 
 
 def _quadrotor_tracking(settings: Settings, dimensions: int, dt: float) -> Tracking:

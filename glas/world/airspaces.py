@@ -21,8 +21,8 @@ def _pillars(rng: np.random.Generator, size: int) -> Airspace:
     """In 3-D, a loose grid of pillars, most of them low enough to fly over."""
     count, boxes = max(round(size / PILLAR_PITCH), 1), []
     for column, row in itertools.product(range(count), repeat=2):
-        x, y = ((np.array([column, row]) + rng.uniform(0.35, 0.65, 2)) * size / count).tolist()
-        half = rng.uniform(0.15, 0.35)
+        x, y = ((np.array([column, row]) + rng.uniform(0.43, 0.57, 2)) * size / count).tolist()
+        half = rng.uniform(0.18, 0.28)
         top = HEIGHT if rng.random() < 0.3 else rng.uniform(1, 2)
         boxes.append(((x - half, y - half, 0.0), (x + half, y + half, top)))
     return Airspace(list(boxes))

@@ -37,6 +37,7 @@ RELUCTANCE = 3.3  # beats for which a parked robot stays in its goal, under a ge
 EASING_TIME = 0.45  # beats
 NEGLIGIBLE = 0.03  # of top speed
 
+SPATIAL_DEPTH = 5  # spent on handing a priority on in 3-D, where each claim reaches more robots
 SIDESTEP_CLAIM = 2.8  # radii
 SIDESTEP_URGE = 0.6  # top speeds added to a gentle sidestep
 OWN_SHARE = 0.68  # of what a robot wanted, added to a gentle sidestep
@@ -95,7 +96,8 @@ def step_aside(
     standing.turn += 1
     standing.escape = choose_sidestep(parameters, course, own, nearest, leader, standing, bias, wariness)
     # A priority that runs out of depth dies, or robots could hand it round a ring for minutes.
-    own.priority = leader.priority - 1 if leader.priority & (DEPTHS - 1) else 0
+    spent = 1 if course.planar else SPATIAL_DEPTH
+    own.priority = leader.priority - spent if leader.priority & (DEPTHS - 1) >= spent else 0
     own.role = CRUISING
     announce_step(parameters, own, standing.escape * (SIDESTEP_CLAIM * parameters.radius))
     speed = (1.0 + SIDESTEP_URGE * say) * parameters.max_speed

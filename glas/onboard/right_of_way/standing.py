@@ -5,7 +5,7 @@ In the open the rule is gentle: robots still lean on their policy, which loses f
 crowd. At a passage, or when a robot has long got nowhere, it is obeyed outright, which ends jams.
 """
 
-from glas.onboard.guide import Guide
+from glas.onboard.guide import Guide, is_stranded
 from glas.onboard.parameters import Parameters
 from glas.onboard.right_of_way.berth import UNSURVEYED, Berth
 from glas.onboard.right_of_way.passages import Passage
@@ -119,6 +119,8 @@ def track_progress(parameters: Parameters, guide: Guide, standing: Standing) -> 
     standing.despair += elapsed
     standing.recent_to_go += guide.revision  # learning that the way is longer is no setback
     standing.least_to_go += guide.revision
+    if is_stranded(guide):  # it has no lane to claim
+        standing.stalled = 0.0
     if is_home(parameters, guide):
         standing.level = DISPLACED
         standing.passage_level = NEAR_PASSAGE
