@@ -1,6 +1,7 @@
 """Reading within limits, and writing whole files or nothing."""
 
 import secrets
+import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -50,5 +51,17 @@ def replacing(path: Path) -> Iterator[Path]:
 
 def write_text(path: Path, text: str) -> None:
     """Write UTF-8 text atomically."""
+    write_bytes(path, text.encode())
+
+
+def write_bytes(path: Path, content: bytes) -> None:
+    """Write a file atomically."""
     with replacing(path) as draft:
-        draft.write_text(text, encoding="utf-8", newline="")
+        draft.write_bytes(content)
+
+
+@contextmanager
+def scratch_file() -> Iterator[Path]:
+    """Yield a path that is free to write, and gone after the block."""
+    with tempfile.TemporaryDirectory(prefix="glas-") as folder:
+        yield Path(folder, "scratch")

@@ -98,22 +98,19 @@ def progress() -> Iterator[Callable[[str, float, str], None]]:
         yield show
 
 
-def table(heading: str, rows: dict[str, dict[str, float]]) -> str:
-    """Lay out totals, as from `glas.evaluation.metrics.totals`, with a line for each name."""
-    formats = {
-        "scenarios": "d",
-        "success": ".2%",
-        "solved": ".0%",
-        "collided": "d",
-        "stretch": ".3f",
-        "effort": ".2f",
-        "jerk": ".1f",
-        "rule": ".0%",
-    }
-    width = max(map(len, [heading, *rows]))
-    lines = [heading.ljust(width) + "".join(f"{column:>10}" for column in formats)]
-    lines += [
-        name.ljust(width) + "".join(f"{row[column]:>10{form}}" for column, form in formats.items())
-        for name, row in rows.items()
-    ]
-    return "\n".join(lines)
+def table(heading: str | tuple[str, ...], rows: dict[Any, dict[str, Any]]) -> str:
+    """Lay out totals, as from `glas.evaluation.metrics.totals`, with a line for each name.
+
+    With several headings, each name is a tuple of as many labels.
+    """
+    from glas.evaluation.metrics import TOTALS, format_total
+
+    names = [(name,) if isinstance(name, str) else name for name in (heading, *rows)]
+    widths = [max(len(str(label)) for label in column) for column in zip(*names, strict=True)]
+    shown = [key for key in TOTALS if key != "errors" or any(row[key] for row in rows.values())]
+    figures = [shown, *([format_total(key, row[key]) for key in shown] for row in rows.values())]
+    return "\n".join(
+        "  ".join(f"{label:{width}}" for label, width in zip(name, widths, strict=True))
+        + "".join(cell.rjust(max(len(key), 7) + 2) for key, cell in zip(shown, cells, strict=True))
+        for name, cells in zip(names, figures, strict=True)
+    )

@@ -38,6 +38,7 @@ def command(
     dt: options.Step = 0.05,
     seed: options.Seed = 0,
     jobs: options.Jobs = None,
+    cluster: options.Cluster = None,
 ) -> int:
     """Make expert plans and cut them into local observations."""
     from glas.learning.curriculum import Curriculum
@@ -57,7 +58,7 @@ def command(
     shards = itertools.chain(
         (import_pair(out, pair, settings) for pair in pairs),
         make_demonstrations(
-            out, curriculum, Teacher(planner, effort, budget), count, seed, jobs or -1
+            out, curriculum, Teacher(planner, effort, budget), count, seed, jobs or -1, cluster
         ),
     )
     tally: Counter[str] = Counter()

@@ -1,59 +1,136 @@
 """glas eval"""
 
 import json
+from contextlib import nullcontext
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option, echo
 
 from glas.cli import console, options
+from glas.errors import InputError, blaming
 from glas.files import check_writable
+
+if TYPE_CHECKING:
+    from glas.evaluation.experiments.cases import Case
+    from glas.evaluation.experiments.definition import Experiment
+    from glas.evaluation.experiments.sweep import Progress, Row, Sweep
 
 
 @options.with_conditions
 def command(
     settings: options.Settings,
     paths: Annotated[
-        list[str], Argument(help="Scenario files, folders of them, or named courses.")
+        list[str],
+        Argument(
+            help="An experiment: a file, or paper, results, robustness or mapless. "
+            "Or scenario files, folders of them, and named courses."
+        ),
     ],
-    out: Annotated[Path, Option(metavar="DIR", help="The folder for results.csv.")],
+    out: Annotated[
+        Path, Option(metavar="DIR", help="For results.csv and report.html. Repeat to resume.")
+    ],
     controller: Annotated[
         list[str] | None, Option(metavar="C", help="As for run. Repeat it to compare several.")
     ] = None,
     dynamics: options.Dynamics = None,
-    dt: options.Step = 0.05,
+    dt: Annotated[
+        float | None, Option(metavar="S", help="Seconds between ticks; 0.05 by default.")
+    ] = None,
     robots: options.Robots = None,
-    seed: options.Seed = 0,
+    seed: Annotated[
+        list[int] | None, Option(metavar="N", min=0, help="0 by default; repeatable.")
+    ] = None,
     budget: options.Budget = None,
+    barrier: Annotated[
+        bool | None,
+        Option(
+            "--barrier/--no-barrier", help="Whether module:attribute controllers run behind it."
+        ),
+    ] = None,
+    require: Annotated[
+        list[str] | None,
+        Option(metavar="TEST", help="Such as 'success>=0.99'; status 1 unless met. Repeatable."),
+    ] = None,
+    jobs: options.Jobs = None,
+    cluster: options.Cluster = None,
     save_runs: Annotated[bool, Option("--save-runs", help="Keep DIR/runs/C/STEM.npz.")] = False,
+    fresh: Annotated[bool, Option("--fresh", help="Run finished cases again too.")] = False,
     as_json: options.Json = False,
-) -> None:
-    """Score controllers on many scenarios."""
-    from glas.evaluation.controllers import find_driver
-    from glas.evaluation.metrics import totals
-    from glas.evaluation.sweep import check_distinct, sweep, write_results
-    from glas.world.formats import load, scenario_files
+) -> int:
+    """Score controllers on many scenarios. Flags replace an experiment's own values."""
+    from glas.evaluation.experiments.report import write_report
+    from glas.evaluation.experiments.requirements import Requirement
+    from glas.evaluation.experiments.summary import by_controller
+    from glas.evaluation.experiments.sweep import Sweep, write_results
 
-    drivers = [find_driver(name, budget) for name in controller or ["glas"]]
-    sources = scenario_files(paths)
-    check_distinct("controller", [driver.name for driver in drivers])
-    check_distinct("scenario", [Path(source).stem for source in sources])
-    scenarios = {Path(source).stem: load(source, robots, **settings) for source in sources}
-    for scenario in scenarios.values():
-        console.note_robot_types(scenario, dynamics)
+    experiment, cases = _prepare(
+        paths,
+        settings | {"dynamics": dynamics},
+        controllers=controller or None,
+        dt=dt,
+        robots=robots,
+        seeds=seed or None,
+        budget=budget,
+        barrier=barrier,
+    )
+    names = dict.fromkeys(case.entrant.name for case in cases)
+    requirements = [Requirement.parse(text, names) for text in require or ()]
     check_writable(results := out / "results.csv")
+    check_writable(report := out / "report.html")
 
-    rows: list[dict[str, Any]] = []
-    with console.progress() as show:
-        for row in sweep(
-            scenarios, drivers, dynamics, dt, seed, out / "runs" if save_runs else None
-        ):
-            rows.append(row)
-            show("evaluating", len(rows) / (len(scenarios) * len(drivers)), "")
+    rows = _run(Sweep(out, jobs, cluster, save_runs, fresh), cases)
     write_results(results, rows)
-    summary = {
-        driver.name: totals([row for row in rows if row["controller"] == driver.name])
-        for driver in drivers
-    }
-    echo(json.dumps(summary) if as_json else console.table("controller", summary))
-    console.note(f"wrote {results}")
+    verdicts = [verdict for each in requirements for verdict in each.judge(rows)]
+    write_report(report, experiment, rows, verdicts)
+
+    echo(json.dumps(by_controller(rows)) if as_json else _tables(rows))
+    if errors := [row for row in rows if row["error"]]:
+        first = f"{errors[0]['controller']}: {errors[0]['error']}"
+        console.note(f"errors in {len(errors)} of {len(rows)} cases, counted as failures; {first}")
+    for verdict in verdicts:
+        console.note(verdict.text)
+    console.note(f"wrote {results} and {report}")
+    return 0 if all(verdict.met for verdict in verdicts) else console.FELL_SHORT
+
+
+def _prepare(
+    paths: list[str], settings: options.Settings, **changes: Any
+) -> tuple["Experiment", list["Case"]]:
+    from glas.evaluation.experiments import definition
+    from glas.evaluation.experiments.expansion import Expansion
+
+    file = next(filter(None, map(definition.find_experiment, paths)), None)
+    if file and len(paths) > 1:
+        raise InputError(f"{file.stem}: is an experiment; run it on its own")
+    given = definition.read_experiment(file) if file else definition.of_scenarios(paths)
+    experiment = given.changed(**changes)
+    with blaming(paths[0]) if file else nullcontext():
+        return experiment, Expansion(
+            experiment,
+            overrides=settings,
+            plain_stems=not file and len(experiment.seeds) == 1,
+            on_scenario=console.note_robot_types,
+        ).cases()
+
+
+def _run(sweep: "Sweep", cases: list["Case"]) -> list["Row"]:
+    with console.progress() as show:
+
+        def report(progress: "Progress") -> None:
+            remark = f"{progress.done} of {len(cases)} cases"
+            remark += f", {progress.recalled} from before" if progress.recalled else ""
+            remark += f", {progress.errors} with errors" if progress.errors else ""
+            show("evaluating", progress.done / len(cases), remark)
+
+        return sweep.run(cases, report)
+
+
+def _tables(rows: list["Row"]) -> str:
+    """Return the overall table, after the detailed one if that says more."""
+    from glas.evaluation.experiments.summary import DETAILED, OVERALL, pooled, telling
+
+    columns = telling(rows, DETAILED)
+    detailed, overall = pooled(rows, columns), pooled(rows, OVERALL)
+    tables = [console.table(columns, detailed)] if len(detailed) > len(overall) else []
+    return "\n\n".join([*tables, console.table(OVERALL, overall)])

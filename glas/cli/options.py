@@ -36,7 +36,10 @@ Effort = Annotated[
 Planner = Annotated[
     Literal["search", "milp"], Option(case_sensitive=False, help="The global planner.")
 ]
-Jobs = Annotated[int | None, Option(metavar="N", min=1, help="Cores to plan on; all by default.")]
+Jobs = Annotated[int | None, Option(metavar="N", min=1, help="Cores to use; all by default.")]
+Cluster = Annotated[
+    str | None, Option(metavar="ADDRESS", help="Work on this Dask scheduler's workers.")
+]
 RunFile = Annotated[Path | None, Option(metavar="FILE", help="Save the states as .npz.")]
 Picture = Annotated[Path | None, Option(metavar="FILE", help="Draw to a .png, .svg or .gif file.")]
 Json = Annotated[bool, Option("--json", help="Print only JSON on standard output.")]

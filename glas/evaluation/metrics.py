@@ -12,6 +12,18 @@ from glas.sim.swarm import Stretch, Swarm
 from glas.world.scenario import format_point
 
 MAX_LISTED = 10  # robots that a summary names
+TOTALS = {  # and the format of each
+    "scenarios": "d",
+    "errors": "d",
+    "success": ".2%",
+    "solved": ".0%",
+    "collided": "d",
+    "stretch": ".3f",
+    "effort": ".2f",
+    "jerk": ".1f",
+    "clearance": ".3f",
+    "rule": ".0%",
+}
 
 
 class Score:
@@ -139,24 +151,36 @@ def _stretch(arrival: float, fastest: float) -> float:
     return arrival / fastest if fastest else 1.0  # robots that start at their goals lose nothing
 
 
-def totals(rows: Sequence[dict[str, Any]]) -> dict[str, float]:
-    """Return the figures of several runs together, from each one's `Score.figures`."""
+def totals(rows: Sequence[dict[str, Any]]) -> dict[str, Any]:
+    """Return the figures of several runs together, from each one's `Score.figures`.
+
+    A row with an `error` never flew. Its robots count as failed, and it has no part in effort, jerk
+    and clearance, which are None if no row flew.
+    """
+    flown = [row for row in rows if not row.get("error")]
 
     def total(column: str) -> Any:
         return sum(row[column] for row in rows)
 
-    def mean_over_time(column: str) -> float:
-        return sum(row[column] * row["arrival_total"] for row in rows) / (
-            total("arrival_total") or 1
-        )
+    def mean_over_time(column: str) -> float | None:
+        duration = sum(row["arrival_total"] for row in flown) or 1
+        weighted = sum(row[column] * row["arrival_total"] for row in flown)
+        return weighted / duration if flown else None
 
     return {
         "scenarios": len(rows),
+        "errors": len(rows) - len(flown),
         "success": total("arrived") / total("robots"),
         "solved": total("solved") / len(rows),
         "collided": total("collided"),
         "stretch": _stretch(total("arrival_total"), total("fastest_total")),
         "effort": mean_over_time("effort"),
         "jerk": mean_over_time("jerk"),
+        "clearance": min((row["clearance"] for row in flown), default=None),
         "rule": total("overruled") / max(total("commands"), 1),
     }
+
+
+def format_total(name: str, value: float | None) -> str:
+    """Write one of the `totals` as tables show it."""
+    return "-" if value is None else format(value, TOTALS[name])

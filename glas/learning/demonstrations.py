@@ -14,15 +14,17 @@ from typing import NamedTuple
 import joblib
 import numpy as np
 
+from glas import workers
 from glas.errors import InputError
 from glas.expert.planner import Outcome, Planner, plan
+from glas.files import scratch_file, write_bytes
 from glas.learning.authors import load_authors_pair, trajectories_beside
 from glas.learning.curriculum import Curriculum
 from glas.learning.samples import Sample, cut, features, pick
 from glas.portable import allocate, view
 from glas.sim.motion import Motion
 from glas.sim.run import Run, load_run
-from glas.world.formats import native
+from glas.world.formats import loads, native
 from glas.world.scenario import Scenario
 
 EFFORT_PER_ROBOT = 1.5  # thousands of states
@@ -43,8 +45,10 @@ class Teacher:
         """Plan one scenario of a curriculum, unless its shard is already in the folder."""
         scenario, motion = curriculum.draw(seed, index)
         path = _shard_path(folder, native.dumps(scenario), motion, self, seed)
-        if path.exists():
-            return Shard(path, "kept")
+        return Shard(path, "kept") if path.exists() else self.record(scenario, motion, seed, path)
+
+    def record(self, scenario: Scenario, motion: Motion, seed: int, path: Path) -> "Shard":
+        """Plan a scenario and write its shard, unless no plan is found."""
         run = self.advise(scenario, motion, seed)
         return write_shard(path, run) if run else Shard(path, "unsolved")
 
@@ -91,16 +95,65 @@ def make_demonstrations(
     count: int,
     seed: int = 0,
     jobs: int = -1,
+    cluster: str | None = None,
 ) -> Iterator[Shard]:
-    """Yield the shard of each of a curriculum's first `count` scenarios, using `jobs` cores."""
+    """Yield the shard of each of a curriculum's first `count` scenarios.
+
+    They are planned on `jobs` cores and come in order, or else on the workers of the Dask scheduler
+    at the address `cluster`, and come as they are finished.
+    """
     if not 0 <= count <= MAX_DEMONSTRATIONS:
         raise InputError(f"count: must be from 0 to {MAX_DEMONSTRATIONS}, not {count}")
     folder.mkdir(parents=True, exist_ok=True)
+    if cluster:
+        yield from _make_on_cluster(folder, curriculum, teacher, count, seed, cluster)
+        return
     if count:  # the first is made here, so that the workers find the kernels compiled
         yield teacher.demonstrate(curriculum, seed, 0, folder)
     work = joblib.delayed(teacher.demonstrate)
     parallel = joblib.Parallel(jobs if count > 2 else 1, return_as="generator")
     yield from parallel(work(curriculum, seed, index, folder) for index in range(1, count))
+
+
+class _Order(NamedTuple):
+    """All that a worker needs to make a shard, since it may see none of our files."""
+
+    scenario: str  # as YAML
+    motion: Motion
+    teacher: Teacher
+    seed: int
+
+    def fill(self) -> tuple[Shard, bytes]:
+        with scratch_file() as path:
+            shard = self.teacher.record(loads(self.scenario), self.motion, self.seed, path)
+            return shard, path.read_bytes() if shard.status == "made" else b""
+
+
+def _make_on_cluster(
+    folder: Path, curriculum: Curriculum, teacher: Teacher, count: int, seed: int, address: str
+) -> Iterator[Shard]:
+    kept: list[Shard] = []
+
+    def missing() -> Iterator[_Order]:
+        for index in range(count):
+            scenario, motion = curriculum.draw(seed, index)
+            order = _Order(native.dumps(scenario), motion, teacher, seed)
+            if (path := _shard_path(folder, *order)).exists():
+                kept.append(Shard(path, "kept"))
+            else:
+                yield order
+
+    with workers.cluster(address) as remote:
+        for order, result in remote.map(_Order.fill, missing()):
+            path = _shard_path(folder, *order)
+            if isinstance(result, workers.Lost):
+                yield Shard(path, "unsolved")
+                continue
+            shard, content = result
+            if content:
+                write_bytes(path, content)
+            yield shard._replace(path=path)
+    yield from kept
 
 
 def import_pair(folder: Path, source: str | Path, settings: dict[str, float | None]) -> Shard:

@@ -1,0 +1,104 @@
+"""Draws the metrics against density, as SVG. Names stay out of it: the page has the legend."""
+
+import io
+from typing import NamedTuple
+
+import matplotlib
+import numpy as np
+from matplotlib import ticker
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from glas.evaluation.experiments.intervals import estimate
+from glas.evaluation.experiments.summary import grouped
+from glas.evaluation.experiments.sweep import Row
+
+TITLES = {
+    "success": "Success",
+    "stretch": "Stretch",
+    "effort": "Effort (m/s²)",
+    "clearance": "A run's least clearance (m)",
+}
+# Okabe and Ito's, which colorblind readers can tell apart, less their yellow.
+COLORS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#444444")
+MARKS = {"double": ("o", "-", "●"), "single": ("s", "--", "■"), "quadrotor": ("^", ":", "▲")}
+DODGE = 0.035  # of the axis; series stand side by side within it, so that their bars show
+MAX_TICKS = 6
+STYLE = {
+    "svg.fonttype": "none",
+    "svg.hashsalt": "glas",  # or the ids, and so the file, would differ each time
+    "font.size": 9,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.edgecolor": "#8c959f",
+    "axes.formatter.useoffset": False,
+}
+
+
+class Series(NamedTuple):
+    label: str
+    color: str
+    dynamics: str
+    rows: list[Row]
+
+    @property
+    def symbol(self) -> str:
+        return MARKS[self.dynamics][2]
+
+
+def draw(series: list[Series]) -> str:
+    """Return an `<svg>` element with a panel for each metric."""
+    points = [_by_density(each.rows) for each in series]
+    densities = sorted({density for own in points for density in own}) or [1.0]
+    span = max(np.log(densities[-1] / densities[0]), 1)
+    shifts = (np.arange(len(series)) - (len(series) - 1) / 2) / max(len(series) - 1, 1)
+    room = DODGE * span if len(densities) > 1 else 0.4 * span
+    with matplotlib.rc_context(STYLE):  # type: ignore[arg-type]
+        figure = Figure(figsize=(11.5, 2.9))
+        figure.subplots_adjust(left=0.045, right=0.99, bottom=0.17, top=0.9, wspace=0.24)
+        for axes, metric in zip(figure.subplots(1, len(TITLES)), TITLES, strict=True):
+            for each, own, shift in zip(series, points, shifts, strict=True):
+                _plot(axes, each, own, metric, np.exp(shift * room))
+            _dress(axes, metric, densities, np.exp(room / 2 + 0.06 * span))
+        text = io.StringIO()
+        figure.savefig(
+            text, format="svg", metadata=dict.fromkeys(("Date", "Creator", "Format", "Type"))
+        )
+    return "<svg" + text.getvalue().partition("<svg")[2]
+
+
+def _by_density(rows: list[Row]) -> dict[float, list[Row]]:
+    """Pool the rows whose robots per square metre agree to two digits."""
+    known = (row for row in rows if row["robot_density"])
+    rounded = (row | {"robot_density": float(f"{row['robot_density']:.2g}")} for row in known)
+    return {density: own for (density,), own in grouped(rounded, ["robot_density"]).items()}
+
+
+def _plot(
+    axes: Axes, series: Series, points: dict[float, list[Row]], metric: str, dodge: float
+) -> None:
+    found = [(x, *value) for x, rows in points.items() if (value := estimate(rows, metric))]
+    x, value, low, high = np.reshape(found, (-1, 4)).T
+    marker, line, _ = MARKS[series.dynamics]
+    axes.vlines(x * dodge, low, high, color=series.color, linewidth=1.2, alpha=0.5)
+    axes.plot(x * dodge, value, marker + line, color=series.color, markersize=4.5, linewidth=1.3)
+
+
+def _dress(axes: Axes, metric: str, densities: list[float], margin: float) -> None:
+    axes.set_title(TITLES[metric], loc="left", fontweight="bold", fontsize=10)
+    axes.set(xscale="log", xlabel="robots per m² of floor")
+    axes.set_xlim(densities[0] / margin, densities[-1] * margin)
+    ticks = [densities[0]]
+    for density in densities:  # leaving out those whose labels would overlap
+        if np.log(density / ticks[-1]) > np.log(densities[-1] / densities[0]) / MAX_TICKS:
+            ticks.append(density)
+    axes.set_xticks(ticks, [f"{tick:g}" for tick in ticks])
+    axes.minorticks_off()
+    axes.grid(axis="y", color="#e6e9ed")
+    if metric == "success":
+        axes.set_ylim(-0.03, 1.03)
+        axes.yaxis.set_major_formatter(ticker.PercentFormatter(1))
+    elif metric == "clearance":
+        axes.axhline(0, color="#8c959f", linewidth=0.8)  # below it, robots collided
+    else:
+        axes.set_ylim(bottom=max(axes.get_ylim()[0], 0.8 if metric == "stretch" else 0))

@@ -1,0 +1,98 @@
+"""Writes an experiment's results as one HTML page that needs nothing else."""
+
+import itertools
+import math
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+import jinja2
+
+from glas.evaluation.experiments.charts import COLORS, Series, draw
+from glas.evaluation.experiments.definition import Experiment
+from glas.evaluation.experiments.intervals import CONFIDENCE, estimate
+from glas.evaluation.experiments.requirements import Verdict
+from glas.evaluation.experiments.summary import OVERALL, grouped, telling
+from glas.evaluation.experiments.sweep import Row
+from glas.evaluation.metrics import format_total, totals
+from glas.files import write_text
+from glas.provenance import versions
+
+WORST_RUNS = 5  # of each controller
+MAX_CHARTS = 30  # sets that get one; all get their tables
+
+
+def write_report(
+    path: Path, experiment: Experiment, rows: list[Row], verdicts: list[Verdict]
+) -> None:
+    """Write the overall table, charts and a table for each set, and the worst runs."""
+    pages = jinja2.Environment(
+        autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
+    )
+    pages.globals["format_total"] = format_total
+    template = files(__package__).joinpath("report.html").read_text(encoding="utf-8")
+    controllers = grouped(rows, ["controller"])
+    page = pages.from_string(template).render(
+        experiment=experiment,
+        verdicts=verdicts,
+        confidence=f"{CONFIDENCE:.0%}",
+        figures=totals(rows),
+        overall=_table(rows, OVERALL),
+        sets=_sets(rows),
+        worst={name: _worst(own) for (name,), own in controllers.items()},
+        controllers=[own[0] for own in controllers.values()],
+        versions=versions(),
+    )
+    write_text(path, page)
+
+
+def _sets(rows: list[Row]) -> list[dict[str, Any]]:
+    colors = dict(zip(grouped(rows, ["controller", "disturbance"]), itertools.cycle(COLORS)))
+    columns = telling(rows, ("controller", "disturbance", "dynamics"))
+    sections = []
+    for index, ((name, map_mode), own) in enumerate(grouped(rows, ["set", "map"]).items()):
+        series = []
+        for labels, group in grouped(own, columns).items():
+            color = colors[group[0]["controller"], group[0]["disturbance"]]
+            series.append(Series(", ".join(labels), color, group[0]["dynamics"], group))
+        sections.append(
+            {
+                "name": name,
+                "map": map_mode,
+                "series": series,
+                "chart": draw(series) if index < MAX_CHARTS else "",
+                "table": _table(own, telling(rows, ("robots", "disturbance", *OVERALL))),
+            }
+        )
+    return sections
+
+
+def _table(rows: list[Row], columns: tuple[str, ...]) -> dict[str, Any]:
+    lines = [
+        {
+            "labels": labels,
+            "totals": totals(group),
+            "intervals": {
+                name: _interval(group, name) for name in ("success", "stretch", "effort")
+            },
+        }
+        for labels, group in grouped(rows, columns).items()
+    ]
+    return {"columns": columns, "lines": lines}
+
+
+def _interval(rows: list[Row], metric: str) -> str:
+    found = estimate(rows, metric)
+    if found is None or math.isnan(found.low):
+        return ""
+    form = ".0%" if metric == "success" else ".2f"
+    return f"{found.low:{form}} to {found.high:{form}}"
+
+
+def _worst(rows: list[Row]) -> list[Row]:
+    """Return the runs that collided most, then errors and the least success, then the slowest."""
+
+    def badness(row: Row) -> tuple[float, ...]:
+        return row["collided"], bool(row["error"]), -row["success"], row["stretch"] or 0
+
+    return sorted(rows, key=badness, reverse=True)[:WORST_RUNS]

@@ -1,0 +1,116 @@
+"""Runs the cases that are not yet in the journal, and tabulates them all."""
+
+import csv
+import functools
+import io
+from collections.abc import Callable, Generator
+from contextlib import AbstractContextManager, closing
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from glas import workers
+from glas.cores import core_count
+from glas.evaluation.experiments.cases import Case
+from glas.evaluation.experiments.journal import open_journal
+from glas.evaluation.experiments.trial import Outcome, attempt, failure
+from glas.files import write_text
+from glas.provenance import versions
+
+Row = dict[str, Any]
+
+FIGURES = (
+    *("robot_density", "arrived", "collided", "success", "solved", "stretch", "makespan", "effort"),
+    *("jerk", "clearance", "commands", "overruled", "arrival_total", "fastest_total", "error"),
+)
+FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+SMALL_JOB = 2000  # robots in all cases together: a few seconds' work
+
+
+class Progress(NamedTuple):
+    """Counts of cases."""
+
+    done: int
+    recalled: int  # of those, the ones found in the journal
+    errors: int
+
+
+@dataclass(frozen=True)
+class Sweep:
+    """Where and how to run cases.
+
+    Attributes:
+        folder: For the journal and the runs.
+        jobs: Cores to use on this computer; by default, all.
+        cluster: The address of a Dask scheduler, whose workers are used instead.
+        save_runs: Whether to keep each run's history, in its `Case.run_file`.
+        fresh: Whether to forget the cases that were finished before.
+    """
+
+    folder: Path
+    jobs: int | None = None
+    cluster: str | None = None
+    save_runs: bool = False
+    fresh: bool = False
+
+    def run(
+        self, cases: list[Case], report: Callable[[Progress], None] = lambda progress: None
+    ) -> list[Row]:
+        """Return a row for each case, in order, reporting at the start and after each one run."""
+        with open_journal(self.folder, self.fresh, self.save_runs) as journal:
+            figures = {case: found for case in cases if (found := journal.recall(case))}
+            recalled, errors = len(figures), 0
+            report(Progress(recalled, recalled, errors))
+            with closing(self._outcomes([case for case in cases if case not in figures])) as new:
+                for case, outcome in new:
+                    journal.record(case, outcome)
+                    figures[case] = outcome.figures
+                    errors += bool(outcome.figures["error"])
+                    report(Progress(len(figures), recalled, errors))
+        return [self._row(case, figures[case]) for case in cases]
+
+    def _outcomes(self, cases: list[Case]) -> Generator[tuple[Case, Outcome], None, None]:
+        if not cases:
+            return
+        jobs = self.jobs or core_count()
+        cores = 1 if self.cluster else max(jobs // len(cases), 1)  # for each case
+        work = functools.partial(attempt, save_run=self.save_runs, cores=cores)
+        # The largest go first, or one of them would be left running alone at the end.
+        with self._workers(cases, jobs) as crew:
+            for case, outcome in crew.map(work, sorted(cases, key=lambda case: -case.robots)):
+                if isinstance(outcome, workers.Lost):
+                    outcome = failure(case, "its worker process died")
+                yield case, outcome
+
+    def _workers(self, cases: list[Case], jobs: int) -> AbstractContextManager[workers.Workers]:
+        if self.cluster:
+            return workers.cluster(self.cluster)
+        # A process takes a second to start, but Python code needs one to run beside other code.
+        small = sum(case.robots for case in cases) <= SMALL_JOB
+        if small and all(case.entrant.compiled for case in cases):
+            return workers.threads(jobs)
+        return workers.processes(jobs)
+
+    def _row(self, case: Case, figures: dict[str, Any]) -> Row:
+        return (
+            case.labels()
+            | {name: figures.get(name) for name in (*FIGURES, *versions())}
+            | {
+                "controller_source": case.entrant.code_digest,
+                "run": case.run_file if self.save_runs and not figures["error"] else "",
+                "replay": case.replay,
+            }
+        )
+
+
+def write_results(path: Path, rows: list[Row]) -> None:
+    """Write rows as CSV. A name that a spreadsheet would run as a formula gets an apostrophe."""
+    text = io.StringIO()
+    writer = csv.writer(text)
+    writer.writerow(rows[0])
+    for row in rows:
+        writer.writerow(
+            f"'{cell}" if isinstance(cell, str) and cell.startswith(FORMULA_STARTS) else cell
+            for cell in row.values()
+        )
+    write_text(path, text.getvalue())
