@@ -135,6 +135,7 @@ def test_bench_reports_its_figures(cli, what, figure):
         ("plan lab --budget -1", "budget: must be a positive"),
         ("plan lab --dynamics single --crazyswarm csv", "plan for a double"),
         ("eval lab lab --out out", "2 scenarios are named 'lab'"),
+        ("eval papr --out out", "did you mean 'paper'"),
         ("eval . --out out", "holds no .yaml"),
         ("scenario forest --robots 900 --size 4", "has room for only"),
         ("demos --family forrest", "did you mean 'forest'"),
@@ -210,6 +211,9 @@ print(glas.load("lab").route_lengths.sum(), glas.load_policy().digest)
     assert all(Path(file).is_relative_to(site) for file in files)
     assert digest == glas.load_policy().digest
     assert (site / "glas/learning/original.safetensors").exists()
+    assert {"paper.yaml", "report.html"} <= {
+        file.name for file in (site / "glas/evaluation/experiments").iterdir()
+    }
     assert (site / "firmware_export/glas_runtime.h").exists()
     # The kernel that measures routes is in another file, so numba alone would not recompile it.
     vector = site / "glas/portable/vector.py"

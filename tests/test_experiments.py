@@ -166,7 +166,7 @@ def moody(scenario, rng):
     [
         (["success>=0.5", " guide: Solved >= 50% ", "collided==0"], 0),
         (["success>0.5"], 1),
-        (["success>=0.5", "stretch<=1"], 1),
+        (["success>=0.5", "effort<=0"], 1),
     ],
 )
 def test_requirements_set_the_exit_status(cli, requirements, status):
@@ -366,6 +366,12 @@ def test_the_built_in_experiments_hold_what_they_are_said_to():
         (name, "sensed") for name in ("glas", "orca", "original")
     }
     assert (len(cases_of("results")), len(cases_of("robustness"))) == (7 * 3 * 20, 4 * 3 * 20)
+
+
+def test_the_documented_experiment_is_valid(tmp_path):
+    page = (ROOT / "docs/experiments.md").read_text("utf-8")
+    (file := tmp_path / "study.yaml").write_text(page.split("```yaml")[1].split("```")[0])
+    assert len(Expansion(definition.read_experiment(file)).cases()) == 2 * 3 * 3 * 20 * 2
 
 
 @pytest.mark.usefixtures("no_charts")

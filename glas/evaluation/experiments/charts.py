@@ -22,7 +22,7 @@ TITLES = {
 # Okabe and Ito's, which colorblind readers can tell apart, less their yellow.
 COLORS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#444444")
 MARKS = {"double": ("o", "-", "●"), "single": ("s", "--", "■"), "quadrotor": ("^", ":", "▲")}
-DODGE = 0.035  # of the axis; series stand side by side within it, so that their bars show
+DODGE = 0.08  # of the axis; series stand side by side within it, so that their bars show
 MAX_TICKS = 6
 STYLE = {
     "svg.fonttype": "none",

@@ -34,7 +34,9 @@ def estimate(rows: Sequence[Row], metric: str) -> Estimate | None:
     if not any(weight for _, weight in pairs):
         return None
     result = ratio(np.array(pairs))
-    return result if metric == "clearance" else result._replace(low=max(result.low, 0))
+    # Student's interval is symmetric, and below zero it would suggest collisions that no run had.
+    negative = any(term < 0 for term, _ in pairs)
+    return result if negative else result._replace(low=max(result.low, 0))
 
 
 def share(counts: np.ndarray) -> Estimate:

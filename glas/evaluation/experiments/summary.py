@@ -20,11 +20,11 @@ def grouped(rows: Iterable[Row], columns: Sequence[str]) -> dict[tuple[Any, ...]
     groups: dict[tuple[Any, ...], list[Row]] = defaultdict(list)
     for row in rows:
         groups[tuple(row[column] for column in columns)].append(row)
-    ranks: dict[tuple[int, str], int] = {}
+    ranks: dict[tuple[Any, ...], int] = {}
     order = {
         labels: [
-            ranks.setdefault((place, label), len(ranks)) if isinstance(label, str) else label
-            for place, label in enumerate(labels)
+            ranks.setdefault(labels[:depth], len(ranks)) if isinstance(label, str) else label
+            for depth, label in enumerate(labels, 1)
         ]
         for labels in groups
     }
