@@ -84,7 +84,7 @@ def processes(count: int) -> Iterator[Workers]:
     def open_lane() -> Callable[..., futures.Future]:
         start = functools.partial(_serve, os.getpid())
         pools.append(loky.ProcessPoolExecutor(1, initializer=start, env=ONE_THREAD))
-        return pools[-1].submit
+        return functools.partial(pools[-1].submit, _on_same_glas, library_digest())
 
     try:
         yield Workers(count, open_lane, (loky.BrokenProcessPool,))
@@ -111,11 +111,13 @@ def cluster(address: str) -> Iterator[Workers]:
     """Yield the workers of a Dask scheduler, which gives a dead worker's tasks to the others."""
     try:
         from distributed import Client, KilledWorker
+        from distributed.comm import get_address_host_port
     except ImportError:
         raise InputError("--cluster needs Dask; install glas with its 'cluster' extra") from None
 
     with blaming(f"cluster {address}"):
         try:
+            get_address_host_port(address)  # a Client that is given a malformed one hangs at exit
             client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
         except (OSError, ValueError) as error:
             raise InputError(f"{error}; give the address that `dask scheduler` prints") from None
@@ -130,11 +132,12 @@ def cluster(address: str) -> Iterator[Workers]:
             except Exception as error:
                 if client.status == "running" and not isinstance(error, futures.CancelledError):
                     raise
+                logging.getLogger("distributed.client").disabled = True  # or it adds a traceback
                 raise InputError("the scheduler is gone; repeat the command to resume") from None
 
 
 def _on_same_glas(digest: str, work: Callable[[Task], Result], task: Task) -> Result:
-    """Checked for every task, since workers may join at any time."""
+    """Checked for every task, since workers may start at any time, and the source be edited."""
     if library_digest() != digest:
         raise InputError("a worker runs another glas; install this one there, and restart it")
     return work(task)

@@ -136,6 +136,7 @@ def test_bench_reports_its_figures(cli, what, figure):
         ("plan lab --dynamics single --crazyswarm csv", "plan for a double"),
         ("eval lab lab --out out", "2 scenarios are named 'lab'"),
         ("eval papr --out out", "did you mean 'paper'"),
+        ("eval lab --out out --cluster tpc://127.0.0.1:1", "unknown address scheme"),
         ("eval . --out out", "holds no .yaml"),
         ("scenario forest --robots 900 --size 4", "has room for only"),
         ("demos --family forrest", "did you mean 'forest'"),

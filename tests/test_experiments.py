@@ -267,7 +267,7 @@ def two_workers(folder):
 
 
 @pytest.mark.usefixtures("no_charts")
-def test_a_cluster_gives_the_same_results_though_a_worker_is_killed(cli, tmp_path):
+def test_a_cluster_gives_the_same_results_though_a_worker_is_killed(cli, tmp_path, monkeypatch):
     Path("mine.py").write_text(HELD)
     Path("e.yaml").write_text(SIX + "controllers: [mine:held, glas]")
     Path("swap.yaml").write_text(SWAP)
@@ -292,6 +292,10 @@ def test_a_cluster_gives_the_same_results_though_a_worker_is_killed(cli, tmp_pat
         status, _, err = cli(*evaluate, "--out=stale", "--cluster", address)
         assert (status, "another version of its source" in err) == (2, True)
         Path("mine.py").write_text(HELD)
+        with monkeypatch.context() as patch:
+            patch.setattr("glas.workers.library_digest", lambda: "edited")
+            status, _, err = cli("eval", "swap.yaml", "--out=stale", "--cluster", address)
+        assert (status, "a worker runs another glas" in err) == (2, True)
 
     assert cli(*evaluate, "--out=near")[0] == cli(*demonstrate, "--out=near/demos", "--jobs=1")[0]
     assert results("far") == results("near")
