@@ -111,7 +111,7 @@ def cluster(address: str) -> Iterator[Workers]:
     """Yield the workers of a Dask scheduler, which gives a dead worker's tasks to the others."""
     try:
         from distributed import Client, KilledWorker
-        from distributed.comm import get_address_host_port
+        from distributed.comm.addressing import get_address_host_port
     except ImportError:
         raise InputError("--cluster needs Dask; install glas with its 'cluster' extra") from None
 
