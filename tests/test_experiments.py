@@ -393,7 +393,7 @@ def test_flags_shrink_a_built_in_experiment_whose_results_may_share_its_name(cli
         ("scenarios: forest\nseed: [1]", "", "unknown key 'seed'; did you mean 'seeds'"),
         ("controllers: glas", "", "scenarios: is missing"),
         ("scenarios: []", "", "at least 1 item"),
-        ("scenarios: forrest", "", "did you mean 'forest'"),
+        ("scenarios: {family: forrest, density: 0.2}", "", "did you mean 'forest'"),
         ("scenarios: {path: gone.yaml}", "", "gone.yaml: no such file"),
         ("scenarios: {family: door, density: 0.2}", "", "only the family forest"),
         ("scenarios: {family: door, name: ../up}", "", "scenarios[0].name: goes into file names"),

@@ -12,6 +12,7 @@ from glas.evaluation.custom import names_controller
 from glas.files import read_text
 from glas.world.formats import SUFFIXES, movingai, named_courses
 from glas.world.formats.plain_yaml import parse_yaml
+from glas.world.generators import FAMILY_NAMES
 from glas.world.schema import LowerCase, Number, Positive, Section, validate
 from glas.world.settings import Dynamics, Settings, layered_settings
 
@@ -104,6 +105,9 @@ class ScenarioEntry(Section):
     def _check_kind(self) -> Self:
         if (self.family is None) == (self.path is None):
             raise ValueError("needs either a 'family' or a 'path'")
+        if self.family is not None and self.family not in FAMILY_NAMES:
+            advice = suggest(self.family, FAMILY_NAMES)
+            raise ValueError(f"{self.family!r:.40} is no family; {advice}")
         if self.size and self.path:
             raise ValueError("only a family has a 'size'; remove it")
         if self.density and self.family != "forest":
@@ -183,7 +187,7 @@ def read_experiment(path: Path) -> Experiment:
         data = parse_yaml(read_text(path))
         if data.get("version") not in (None, str(VERSION)):
             raise InputError(f"version: this glas reads version {VERSION} only; upgrade it")
-        file = validate(Experiment, {"name": path.stem} | data).model_dump()
+        file = validate(Experiment, data | {"name": data.get("name") or path.stem}).model_dump()
 
     def located(source: str) -> str:
         beside = path.parent / source
