@@ -16,7 +16,7 @@
 
 #include "glas_app.h"
 
-#define STACK_WORDS 560
+#define STACK_WORDS 640
 #define TASK_PRIORITY 1       // below the estimator's, above the idle task's
 #define PID_CONTROLLER 1      // of stabilizer.controller
 #define BLIND_THRUST 0.96f    // of hovering thrust, for coming down with no estimate at all

@@ -12,7 +12,7 @@ from glas.onboard.message import Bodies, Message, Neighbors, is_heard, silence_o
 from glas.onboard.parameters import Parameters, barrier_reach, spread, squashed
 from glas.onboard.projection import MAX_PLANES, Polytope
 from glas.portable import Record, Vec, portable, record
-from glas.portable.vector import dot, level, nearest_on_segment, norm, unit
+from glas.portable.vector import cross, dot, level, nearest_on_segment, norm, unit
 from glas.world.course import Course, wall_count, wall_distance, wall_normal
 from glas.world.geometry import extent_along, is_near, segment_to_segment, segment_to_shape
 from glas.world.grid import cell_at
@@ -68,38 +68,50 @@ def add_squashed(
     add_plane(parameters, constraints, unit(normal), room / norm(normal))
 
 
+@record
+class Region(Record):
+    """All the places that something may be, as seen from anywhere on our segment [m].
+
+    They lie past a plane, and within a cylinder about its normal. Heights are squashed.
+    """
+
+    normal: Vec
+    separation: float  # of that plane
+    width: float  # radius of that cylinder
+    upright: bool  # heights do not count
+
+
+@portable
+def aside(normal: Vec, a: Vec) -> float:
+    """Return the length of a vector's part across a unit normal."""
+    return norm(cross(normal, a))
+
+
 @portable
 def keep_off(
-    parameters: Parameters,
-    constraints: Constraints,
-    normal: Vec,
-    lead: float,
-    separation: float,
-    needed: float,
-    upright: bool,
+    parameters: Parameters, constraints: Constraints, region: Region, span: Vec, needed: float
 ) -> None:
-    """Come no nearer than `needed` [m] to any point past a plane, and no nearer to those within it.
-
-    The plane lies `separation` [m] beyond our segment along a squashed unit normal, and our stop
-    point leads by `lead` [m] along it. If `upright`, heights do not count.
-    """
+    """Stay `needed` [m] from every point of a region, and come no nearer to any within that."""
+    normal = region.normal
+    separation = region.separation
     if separation >= needed:
-        add_squashed(parameters, constraints, normal, separation - needed + max(-lead, 0.0))
-    elif separation <= 0.0:
-        constraints.speed_limit = 0.0
-    else:
+        room = separation - needed + max(-dot(normal, span), 0.0)
+        add_squashed(parameters, constraints, normal, room)
+    elif separation > 0.0:
         # Those nearer points fill a cone. Moving away from its every side moves away from all.
-        slope = math.sqrt(needed * needed - separation * separation) / separation
+        slope = min(math.sqrt(needed * needed - separation * separation), region.width) / separation
         frame = Frame()
         align_frame(frame, normal)
         side = frame.left * slope
-        if upright:
+        if region.upright:
             add_squashed(parameters, constraints, normal + side, 0.0)
             add_squashed(parameters, constraints, normal - side, 0.0)
         else:  # the three sides of a pyramid round the cone
             add_squashed(parameters, constraints, normal + side * SQRT_3 - frame.up * slope, 0.0)
             add_squashed(parameters, constraints, normal - side * SQRT_3 - frame.up * slope, 0.0)
             add_squashed(parameters, constraints, normal + frame.up * (2.0 * slope), 0.0)
+    else:
+        constraints.speed_limit = 0.0
 
 
 @portable
@@ -120,9 +132,14 @@ def avoid_robot(
     separation = dot(normal, offset) + min(dot(normal, other_span), 0.0) - max(lead, 0.0)
     needed = parameters.apart
     if parameters.lag > 0:
-        keep_off(
-            parameters, constraints, normal, lead, separation - doubt, needed, parameters.planar
-        )
+        ends = max(aside(normal, offset), aside(normal, offset + other_span))
+        tips = max(aside(normal, offset - span), aside(normal, offset + other_span - span))
+        region = Region()
+        region.normal = normal
+        region.separation = separation - doubt
+        region.width = max(ends, tips) + doubt
+        region.upright = parameters.planar
+        keep_off(parameters, constraints, region, span, needed)
     elif is_proven(parameters, shortest, separation, needed):
         room = 0.5 * max(separation - needed, 0.0) + max(-lead, 0.0)
         add_squashed(parameters, constraints, normal, room)
@@ -152,14 +169,15 @@ def avoid_bodies(
     span = level(own.velocity * parameters.tau)
     for index in range(bodies.count):
         body = bodies.items[index]
-        shortest = nearest_on_segment(level(body.position - own.position), span * -1.0)
-        normal = unit(shortest)
-        separation = norm(shortest) - parameters.body_error - body.max_speed * parameters.body_age
-        if math.isfinite(separation):
-            needed = parameters.clearance + body.radius
-            keep_off(parameters, constraints, normal, dot(normal, span), separation, needed, True)
-        else:
-            constraints.speed_limit = 0.0
+        offset = level(body.position - own.position)
+        shortest = nearest_on_segment(offset, span * -1.0)
+        doubt = parameters.body_error + body.max_speed * parameters.body_age
+        region = Region()
+        region.normal = unit(shortest)
+        region.separation = norm(shortest) - doubt  # if it is not a number, we brake
+        region.width = max(aside(region.normal, offset), aside(region.normal, offset - span)) + doubt
+        region.upright = True
+        keep_off(parameters, constraints, region, span, parameters.clearance + body.radius)
 
 
 @portable

@@ -15,7 +15,7 @@ ROUNDED = 0.6  # radii from a waypoint at which it counts as passed
 KEEP_CLEARANCE = 0.85  # radii; the barrier slides a robot past what its line just grazes
 APPROACH_TIME = 0.5  # beats; the time constant of the last stretch to the goal
 REJOINING = 30.0  # radii along a roadmap's route at which a robot that has lost it rejoins it
-TICK_EFFORT = 2000  # that the scout may spend in one tick
+TICK_EFFORT = 1300  # that the scout may spend in one tick
 
 
 @record
@@ -28,6 +28,7 @@ class Guide(Record):
 
     target: Vec  # the goal as given [m]
     goal: Vec  # and moved clear of obstacles
+    calling: bool  # the robot will go on from there, not rest
     next: int  # the waypoint being headed for
     rest: float  # beats until the next search is allowed
     origin: Vec  # the robot's stop point at the last update [m]

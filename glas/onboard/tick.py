@@ -81,6 +81,7 @@ def pursue_mission(controller: Controller, robot: Robot, work: Workspace) -> Non
     if mission.next < mission.count and norm(robot.guide.target - robot.tracker.position) < near:
         head_for(controller, robot, work, mission.goals[mission.next])
         mission.next += 1
+    robot.guide.calling = mission.next < mission.count
 
 
 @portable

@@ -15,14 +15,14 @@ from glas.world.grid import cell_at
 from glas.world.outline import Rail, find_rail, rail_count
 from glas.world.route import CLOSE_RANGE, Route, put_waypoint
 
-MAX_NODES = 192
+MAX_NODES = 176
 MAX_BLOCKERS = 24  # obstacles that are looked round from one corner
 RAIL_SPACING = 2.0  # radii between the points of an edge at which a route may cross it
 TOUCHING = 1.3  # radii from a corner to the obstacles that it rounds
 LOOK_ON = 60.0  # radii past a corner
 SPATIAL_GREED = 1.1  # weight of the heuristic in 3-D, where many routes are nearly as short
 
-# The effort of each part of the work, in units of about ten instructions
+# The effort of each part of the work, in units of about 15 instructions
 RAIL_EFFORT = 35
 SHAPE_EFFORT = 3  # passing over an obstacle
 CLOSE_EFFORT = 25  # and following a ray past one

@@ -9,7 +9,7 @@ from glas.portable import Vec, portable
 from glas.portable.vector import dot, nearest_on_segment, norm, zero
 from glas.world.course import Course, nudged_clear, room_along
 
-SIDESTEP = 4.2  # radii; the length of a trial move
+SIDESTEP = 4.2  # radii; the length of a trial move, with heights squashed
 SPOKES = 16  # directions tried in each plane
 SPATIAL_TURNS = 4  # in 3-D a tick tries one in so many, and the last one chosen
 SPOKE_COSINE = 0.9238795
@@ -76,9 +76,10 @@ def choose_sidestep(
         spoke = next_spoke(spoke)
         if trial == 2 * SPOKES:
             direction = standing.escape
-        elif not course.planar and (trial + standing.turn) & (SPATIAL_TURNS - 1):
+        elif not course.planar and (trial + standing.turn) & (SPATIAL_TURNS - 1) != 0:
             continue
-        step = squashed(parameters, direction * room_along(course, origin, direction, SIDESTEP * radius))
+        most = SIDESTEP * radius / max(norm(squashed(parameters, direction)), 0.1)
+        step = squashed(parameters, direction * room_along(course, origin, direction, most))
         clear = min(norm(offset_to_lane(lane, start + step)), (LANE_WIDTH + 0.5) * radius)
         retreat = RETREAT_WEIGHT * norm(start + step - lane.start)
         rating = (clear + retreat) / radius + dot(direction, bias)

@@ -31,6 +31,7 @@ CORNERED_TIME = 12.0  # beats of failing to make way before taking over
 BLOCKED_TIME = 18.0  # beats of claiming without moving before taking over
 HOPEFUL_TIME = 22.0  # beats without getting nearer than ever, before the rule starts to harden
 DESPAIR_TIME = 30.0  # beats that it takes to harden
+EXILE_TIME = 10.0  # beats of being kept from its goal before a displaced robot is travelling
 TAKEOVER_TIME = 5.5  # beats that a takeover lasts
 QUEUE_TIME = 100.0  # beats at a passage without getting nearer before rising a level
 PROGRESS = 0.45  # radii along the route that count as progress
@@ -86,7 +87,8 @@ def level_of(priority: int) -> int:
 @portable
 def is_home(parameters: Parameters, guide: Guide) -> bool:
     within = 0.98 * parameters.goal_tolerance
-    return guide.to_go < 1.5 * within and norm(guide.target - guide.origin) < within
+    near = guide.to_go < 1.5 * within and norm(guide.target - guide.origin) < within
+    return near and not guide.calling
 
 
 @portable
@@ -134,6 +136,8 @@ def track_progress(parameters: Parameters, guide: Guide, standing: Standing) -> 
     if guide.to_go < standing.least_to_go - stride:
         standing.despair = 0.0
         standing.least_to_go = guide.to_go
+    if standing.stalled > EXILE_TIME:  # or a parked robot could outrank it for ever
+        standing.level = TRAVELLING
     if standing.stalled > PATIENCE + parameters.tau / parameters.beat:
         standing.claim = CLAIM_TIME
     if is_at_passage(standing) and standing.despair > QUEUE_TIME:
