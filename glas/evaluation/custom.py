@@ -1,6 +1,7 @@
 """Controllers that users bring: the protocol, finding one by name, and flying it."""
 
 import importlib
+import inspect
 import re
 import sys
 from collections.abc import Callable, Iterator
@@ -8,10 +9,11 @@ from pathlib import Path
 from typing import Protocol
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from glas.errors import InputError, blaming
 from glas.sim.motion import Motion
-from glas.sim.run import step_counts
+from glas.sim.run import Working, step_counts
 from glas.sim.steering import Perception, SteeredSwarm
 from glas.sim.swarm import Stretch, Swarm
 from glas.world.scenario import Scenario
@@ -55,13 +57,58 @@ def steered(
 ) -> tuple[Swarm, Iterator[Stretch]]:
     """Start a swarm that a user's controller flies."""
     swarm = SteeredSwarm(scenario, motion, seed, barrier)
-    decide = controller(scenario, np.random.default_rng(seed))
+    decide = _start(controller, scenario, np.random.default_rng(seed))
     most, settle = step_counts(scenario, motion)
 
     def stretches() -> Iterator[Stretch]:
         while swarm.fleet.step < most and swarm.fleet.settled < settle:
             with blaming("controller"):
-                swarm.steer(decide(swarm.perceive()))
-            yield swarm.latest()
+                stretch = take_step(swarm, decide(swarm.perceive()), working)
+            yield stretch
 
     return swarm, stretches()
+
+
+def take_step(swarm: SteeredSwarm, velocities: ArrayLike, working: bool) -> Stretch:
+    """Steer by velocities (N, D) [m/s]. Return that step, with its working if that is wanted."""
+    guide, proposals = (
+        swarm.perceive().guide,
+        as_velocities(velocities, swarm.scenario.starts.shape),
+    )
+    commands = swarm.steer(proposals)
+    if not working:
+        return swarm.latest()
+    # There is no right of way to change a proposal, and perception does not name the neighbors.
+    stages = np.stack([guide, proposals, proposals, commands], axis=1)[None]
+    heard = np.empty((1, len(commands), 0), np.int32)
+    return swarm.latest()._replace(
+        working=Working(stages.clip(-1e4, 1e4).astype(np.float16), heard)
+    )
+
+
+def as_velocities(given: ArrayLike, shape: tuple[int, ...]) -> np.ndarray:
+    """Return what a user gave as an array of velocities, which must have the given shape."""
+    try:
+        velocities = np.asarray(given, float)
+    except (TypeError, ValueError):
+        raise InputError(f"velocities must be an array of numbers, of shape {shape}") from None
+    if velocities.shape != shape:
+        raise InputError(f"velocities must have shape {shape}, not {velocities.shape}")
+    return velocities
+
+
+def _start(
+    controller: Controller, scenario: Scenario, rng: np.random.Generator
+) -> Callable[[Perception], np.ndarray]:
+    """Call a controller. One of the wrong form is bad input; its own errors keep their trace."""
+    misshapen = InputError(
+        "controller: must take (scenario, rng), and return a function from a Perception "
+        "to velocities"
+    )
+    try:
+        inspect.signature(controller).bind(scenario, rng)
+    except (TypeError, ValueError):
+        raise misshapen from None
+    if not callable(decide := controller(scenario, rng)):
+        raise misshapen
+    return decide
