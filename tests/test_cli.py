@@ -128,7 +128,7 @@ def test_bench_reports_its_figures(cli, what, figure):
         ("run lab --dt 0.5", "dt: must be from"),
         ("run lab --dt nan", "dt: must be from"),
         ("run lab --radius inf", "radius: should be a finite number"),
-        ("run lab --plot run.jpg", "must end in .png or .svg or .gif"),
+        ("run lab --plot run.jpg", "must end in .html or .png or .svg or .pdf or .gif or .mp4"),
         ("run lab --out . ", "is a folder"),
         ("run lab --out file/run.npz", "file"),
         ("run window --controller orca", "planar"),

@@ -1,7 +1,6 @@
 import numpy as np
 import pytest
 from judge import assert_solved
-from PIL import Image
 from worlds import make
 
 import glas
@@ -86,18 +85,6 @@ def test_policy_files_keep_everything_and_refuse_bad_weights(tmp_path):
         Policy(policy.tensors | {"head.bias": bias}, {}, 0).save(path)
         with pytest.raises(glas.InputError, match=f"head.bias .*{message}"):
             glas.load_policy(path)
-
-
-@pytest.mark.parametrize("name", ["lab", "window"])
-def test_pictures(tmp_path, name):
-    run = glas.simulate(glas.load(name))
-    for suffix in ("png", "svg", "GIF"):
-        glas.plot(run, tmp_path / f"run.{suffix}")
-    assert len(list(tmp_path.iterdir())) == 3
-    assert "<svg" in (tmp_path / "run.svg").read_text()
-    with Image.open(tmp_path / "run.png") as still, Image.open(tmp_path / "run.GIF") as film:
-        assert len(still.getcolors(10**6)) > 50
-        assert film.n_frames > 50
 
 
 def test_orca_needs_the_guide_to_get_round_a_wall():

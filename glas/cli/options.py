@@ -38,7 +38,9 @@ Planner = Annotated[
 ]
 Jobs = Annotated[int | None, Option(metavar="N", min=1, help="Cores to plan on; all by default.")]
 RunFile = Annotated[Path | None, Option(metavar="FILE", help="Save the states as .npz.")]
-Picture = Annotated[Path | None, Option(metavar="FILE", help="Draw to a .png, .svg or .gif file.")]
+Picture = Annotated[
+    Path | None, Option(metavar="FILE", help="Draw to .html, .png, .svg, .pdf, .gif or .mp4.")
+]
 Json = Annotated[bool, Option("--json", help="Print only JSON on standard output.")]
 Settings = dict[str, Any]
 

@@ -13,8 +13,11 @@ def command(
     plot: options.Picture = None,
     as_json: options.Json = False,
 ) -> None:
-    """Summarize or draw a saved run."""
+    """Summarize a saved run, and make a page that plays it.
+
+    The page takes the run's name, with .html. --plot names another page, a picture or a film.
+    """
     from glas.sim.run import load_run
 
     console.check_outputs(None, plot)
-    console.report(load_run(run), None, plot, as_json)
+    console.report(load_run(run), None, plot or run.with_suffix(".html"), as_json)

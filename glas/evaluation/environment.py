@@ -74,7 +74,7 @@ class SwarmEnv(ParallelEnv):
     def reset(
         self, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Observations, Infos]:
-        """Put the robots at their starts. A seed draws this episode's disturbances, and the next."""
+        """Put the robots at their starts. A seed decides this episode and those after it."""
         episode = int(self._seeds.integers(2**31)) if seed is None else seed
         self._swarm = SteeredSwarm(self.scenario, self.motion, episode, self.barrier)
         self._seeds = np.random.default_rng(episode)

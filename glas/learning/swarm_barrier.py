@@ -149,7 +149,7 @@ def _filter(
     commands: np.ndarray,
     jacobians: np.ndarray,
 ) -> None:
-    """Run each robot's barrier. Row i hears the rows others[first[i]] up to others[first[i + 1]]."""
+    """Run each robot's barrier. Row i hears the rows others[first[i] : first[i + 1]]."""
     own, constraints, verdict = Message(), Constraints(), Verdict()
     for row in range(len(positions)):
         _describe(own, positions, velocities, row)

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+import glas
 from glas.archive import reading_archive, write_archive
 from glas.errors import InputError
 from glas.sim.motion import Motion
@@ -56,6 +57,10 @@ class Run:
         write_archive(
             Path(path), "run", VERSION, header, bool(extras), scenario=scenario, **states, **extras
         )
+
+    def _repr_html_(self) -> str:
+        """Show the viewer in a notebook. The lazy top level keeps pictures out of this package."""
+        return glas.embed(self)
 
 
 def step_counts(scenario: Scenario, motion: Motion) -> tuple[int, int]:

@@ -1,0 +1,94 @@
+// The plotly traces that the plan and the 3-D view have in common.
+
+const CROWD = 150; // robots; more are drawn without trails, and only the picked one with its goals
+const TRAIL = 14; // radii that a robot at top speed covers in the time that a trail lasts
+const TRAIL_POINTS = 16;
+const ARROW = 7; // radii; the length of top speed
+const PATH_POINTS = 400;
+// The arrows often coincide, so each is thinner than the one below it.
+const STAGES = [
+  { name: "Guide", color: "#5aa9e6", width: 9 },
+  { name: run.learned ? "Network" : "Proposal", color: "#f08c00", width: 6 },
+  { name: "Right of way", color: "#b544d6", width: 3.8 },
+  { name: "Barrier", color: "#0b5d3b", width: 2 },
+];
+
+const STROKE = dimensions === 2 ? 1 : 2; // plotly draws lines in 3-D half as wide
+const GAP = run.low.map(() => NaN); // breaks a line
+const crowded = run.count > CROWD;
+const colorOf = (robot) => run.palette[run.shades[robot]];
+const goals = pointsOf(run.goals);
+const stops = pointsOf(run.stops);
+const stopColors = Array.from(run.stopOwners, colorOf);
+const troubledAt = (frame) =>
+  robots.filter((robot) => (frame === lastFrame ? !run.succeeded[robot] : run.collided[robot]));
+const failedBy = (time) => robots.filter((robot) => run.failsAt[robot] <= time + 1e-6);
+
+/** Return a trace through some points. Plotly spends no time on one that has none. */
+function trace(points, style) {
+  const [x, y, z] = run.low.map((_, axis) => points.map((point) => point[axis]));
+  const place = z ? { type: "scatter3d", x, y, z } : { type: "scatter", x, y };
+  return { ...place, visible: points.length > 0, hoverinfo: "skip", ...style };
+}
+
+const lines = (points, line, style) => trace(points, { mode: "lines", line, ...style });
+const markers = (points, marker, style) => trace(points, { mode: "markers", marker, ...style });
+
+/** Return a circle about a point, in the plane of two axes. */
+function circle(center, radius, across = 0, up = 1) {
+  return range(73).map((step) => {
+    const point = [...center];
+    point[across] += radius * Math.cos((step * Math.PI) / 36);
+    point[up] += radius * Math.sin((step * Math.PI) / 36);
+    return point;
+  });
+}
+
+/** Return a function from a robot to the points of its trail. */
+function trailsAt(moment) {
+  const step = (TRAIL * run.radius) / run.maxSpeed / TRAIL_POINTS;
+  const past = range(TRAIL_POINTS).map((age) => frameAt(moment.time - age * step));
+  return (robot) => [moment.robots[robot], ...past.map((frame) => robotAt(frame, robot))];
+}
+
+/** Return what a robot sensed and decided: its path, range, neighbors and velocities. */
+function working(moment, robot, arrowStyle) {
+  if (robot === null) return [];
+  const here = moment.robots[robot];
+  const stride = Math.ceil(lastFrame / PATH_POINTS);
+  const frames = range(Math.ceil(lastFrame / stride) + 1).map((n) =>
+    Math.min(n * stride, lastFrame),
+  );
+  const planes =
+    dimensions === 2
+      ? [[0, 1]]
+      : [
+          [0, 1],
+          [0, 2],
+          [1, 2],
+        ];
+  const reach = planes.flatMap((axes) => [...circle(here, run.sensingRadius, ...axes), GAP]);
+  const links = (heardAt(moment.frame, robot) ?? []).flatMap((other) => [
+    here,
+    moment.robots[other],
+    GAP,
+  ]);
+  const own = [...stops.filter((_, stop) => run.stopOwners[stop] === robot), goals[robot]];
+  const arrows = stagesAt(moment.frame, robot).map((velocity, stage) => {
+    const { name, color, width } = STAGES[stage];
+    const tip = plus(here, velocity, (ARROW * run.radius) / run.maxSpeed);
+    const shaft = length(velocity) > 0.01 * run.maxSpeed ? [here, tip] : [];
+    return trace(shaft, { name, mode: "lines+markers", ...arrowStyle(color, width) });
+  });
+  return [
+    lines(
+      frames.map((frame) => robotAt(frame, robot)),
+      { color: colorOf(robot), width: 1.5 * STROKE },
+      { name: "path" },
+    ),
+    lines(reach, { color: run.inks.obstacle, width: 1.2 * STROKE }, { name: "range" }),
+    lines(links, { color: run.inks.faint, width: 1.2 * STROKE }, { name: "heard" }),
+    markers(own, { symbol: "diamond", size: dimensions === 2 ? 10 : 4, color: colorOf(robot) }),
+    ...arrows,
+  ];
+}

@@ -1,0 +1,146 @@
+// The view of a planar run. Whatever is numerous is drawn as a few SVG paths, because plotly
+// redraws those several times faster than markers, and without a graphics card.
+
+const MARGIN = { l: 48, r: 16, t: 16, b: 40 }; // pixels
+const SMALLEST = 4; // pixels across a robot, however far out the zoom
+const REACH = 12; // pixels from a robot within which a click picks it
+
+/** Return a shape of lines, each a list of points. page.css gives them round ends. */
+function strokes(paths, color, width, style) {
+  const spelled = ([x, y]) => `${Math.round(x * 1e5) / 1e5},${Math.round(y * 1e5) / 1e5}`;
+  const path = paths.map((points) => `M${points.map(spelled).join("L")}`).join("");
+  return {
+    type: "path",
+    layer: "between",
+    visible: path !== "",
+    path,
+    line: { color, width },
+    ...style,
+  };
+}
+
+const dots = (points, color, size, style) =>
+  strokes(
+    points.map((point) => [point, point]),
+    color,
+    size,
+    style,
+  );
+const patches = (outlines, fillcolor, name) =>
+  strokes(outlines, fillcolor, 0, { name, fillcolor, fillrule: "nonzero" });
+
+class View {
+  static buttons = ["zoom2d", "pan2d", "resetScale2d", "toImage"];
+
+  constructor(stage) {
+    this.stage = stage;
+    const outlines = ({ points, ends }) =>
+      Array.from(ends, (end, index) =>
+        pointsOf(points.subarray(2 * (ends[index - 1] ?? 0), 2 * end)),
+      );
+    const [[x0, y0], [x1, y1]] = [run.low, run.high];
+    const room = { fillcolor: run.inks.floor, line: { color: run.inks.faint, width: 1 } };
+    this.fixed = [
+      { type: "rect", layer: "below", x0, y0, x1, y1, ...room },
+      patches(outlines(run.obstacles), run.inks.obstacle, "obstacles"),
+    ];
+    this.bodies = run.bodies.flatMap(outlines);
+    this.groups = run.palette.map((_, shade) =>
+      robots.filter((robot) => run.shades[robot] === shade),
+    );
+  }
+
+  layout() {
+    const axis = (index, text) => ({
+      type: "linear",
+      range: [run.low[index], run.high[index]],
+      title: { text, standoff: 4 },
+      showgrid: false,
+      zeroline: false,
+      ticks: "outside",
+      tickcolor: run.inks.grid,
+    });
+    return {
+      margin: { ...MARGIN, autoexpand: false },
+      dragmode: "pan",
+      hovermode: false,
+      xaxis: axis(0, "x [m]"),
+      yaxis: { ...axis(1, "y [m]"), scaleanchor: "x" },
+    };
+  }
+
+  /** Pixels to a metre. */
+  get scale() {
+    const [left, right] = this.stage.layout.xaxis.range;
+    return (this.stage.clientWidth - MARGIN.l - MARGIN.r) / (right - left);
+  }
+
+  /** Return plotly's traces and shapes for a moment. */
+  figure(moment, picked) {
+    const size = Math.max(2 * run.radius * this.scale, SMALLEST);
+    const at = (indices) => indices.map((robot) => moment.robots[robot]);
+    const trail = trailsAt(moment);
+    const bodies = this.bodies.map((outline, index) =>
+      outline.map((point) => plus(point, moment.bodies[index])),
+    );
+    const shapes = [
+      ...this.fixed,
+      patches(bodies, run.inks.body, "bodies"),
+      ...(crowded ? [] : this.groups).map((group, shade) =>
+        strokes(group.map(trail), run.palette[shade], 2.5, { opacity: 0.45 }),
+      ),
+      dots(at(troubledAt(moment.frame)), run.inks.alarm, size + 4, { name: "troubled" }),
+      dots(at(picked === null ? [] : [picked]), run.inks.text, size + 6),
+      ...this.groups.map((group, shade) =>
+        dots(at(group), run.palette[shade], size, { name: "robots" }),
+      ),
+    ];
+    const arrow = (color, width) => ({
+      line: { color, width },
+      marker: {
+        color,
+        symbol: "arrow",
+        angleref: "previous",
+        size: [0, 7 + 1.7 * width],
+        opacity: 1,
+        line: { width: 0 },
+      },
+    });
+    const cross = {
+      symbol: "x-thin-open",
+      size: Math.max(size / 2, 6),
+      color: run.inks.text,
+      line: { width: 2 },
+    };
+    const data = [
+      markers(
+        crowded ? [] : goals,
+        { symbol: "circle-open", size, color: robots.map(colorOf) },
+        { name: "goals" },
+      ),
+      markers(
+        crowded ? [] : stops,
+        { symbol: "diamond-open", size: 0.6 * size, color: stopColors },
+        { name: "stops" },
+      ),
+      markers(at(failedBy(moment.time)), cross, { name: "failed" }),
+      ...working(moment, picked, arrow),
+    ];
+    return { data, shapes };
+  }
+
+  /** Return the robot under a pointer, or null. */
+  robotUnder({ clientX, clientY }, moment) {
+    const { xaxis, yaxis } = this.stage.layout;
+    const box = this.stage.getBoundingClientRect();
+    const point = [
+      xaxis.range[0] + (clientX - box.left - MARGIN.l) / this.scale,
+      yaxis.range[1] - (clientY - box.top - MARGIN.t) / this.scale,
+    ];
+    const distances = moment.robots.map((place) => length(plus(place, point, -1)));
+    const nearest = robots.reduce((best, robot) =>
+      distances[robot] < distances[best] ? robot : best,
+    );
+    return distances[nearest] < run.radius + REACH / this.scale ? nearest : null;
+  }
+}

@@ -1,0 +1,289 @@
+import io
+import os
+import shutil
+import subprocess
+import sys
+from dataclasses import replace
+from pathlib import Path
+from xml.etree import ElementTree
+
+import imageio_ffmpeg
+import numpy as np
+import pytest
+from PIL import Image, ImageColor
+from selenium import webdriver
+from selenium.webdriver import ActionChains, Keys
+from selenium.webdriver.common.actions.action_builder import ActionBuilder
+from selenium.webdriver.common.actions.wheel_input import ScrollOrigin
+from selenium.webdriver.support.wait import WebDriverWait
+from worlds import make
+
+import glas
+from glas.evaluation.pictures.page import render_page
+from glas.evaluation.pictures.scene import INKS, Scene
+from glas.sim.motion import Motion
+from glas.sim.run import Working
+
+NAME = '</script><b id="bold">$x^$ & {{ 7 }}'
+BLUE = "#2563eb"  # the first of the palette; in `busy`, robot 0's
+
+
+def busy(dimensions):
+    """Three robots for 2 s, with every kind of obstacle, a body, a stop and a failure."""
+
+    def cut(*values):
+        return values[:dimensions]
+
+    obstacles = [
+        glas.Obstacle(type="box", center=cut(2.5, 3.4, 0.5), size=cut(0.8, 0.4, 1), angle=0.4),
+        glas.Obstacle(type="sphere", center=cut(3.4, 2.6, 1), size=(0.3,)),
+        glas.Obstacle(type="cylinder", center=cut(0.4, 3.6, 1), size=(0.2, 2)[: dimensions - 1]),
+    ]
+    starts = [cut(1, 0.6, 1), cut(1, 1.6, 1), cut(1, 2.6, 1)]
+    goals = [cut(1.7, 0.6, 1), cut(3, 1.4, 1), cut(2.4, 2.6, 1)]
+    scenario = replace(
+        make(cut(4, 4, 2), starts, goals, obstacles, failures={2: 1.0}, time_limit=2),
+        name=NAME,
+        robot_names=("a\0", NAME, ""),
+        stops=[[], [cut(2.2, 1.9, 1)], []],
+        bodies=(glas.Body(path=((3.6, 0.4), (3.6, 1.8)), max_speed=0.3, radius=0.2),),
+    )
+    return glas.simulate(scenario)
+
+
+@pytest.fixture(scope="module")
+def runs():
+    return {dimensions: busy(dimensions) for dimensions in (2, 3)}
+
+
+def patch_of(image, color, within=12):
+    """The pixels (K, 2), across and down, that are about a color."""
+    difference = np.asarray(image.convert("RGB"), int) - ImageColor.getrgb(color)
+    return np.argwhere(abs(difference).max(axis=2) <= within)[:, ::-1]
+
+
+def test_a_still_shows_robots_at_their_true_size_and_place(tmp_path):
+    block = glas.Obstacle(type="box", center=(1, 1), size=(1, 1))
+    scenario = make((4, 2), [(3, 0.5)], [(3, 0.5)], [block], radius=0.25)
+    glas.plot(glas.simulate(scenario), tmp_path / "run.PNG")
+    with Image.open(tmp_path / "run.PNG") as image:
+        robot, box = patch_of(image, BLUE), patch_of(image, INKS["obstacle"], 0)
+    metre = np.sqrt(len(box))
+    assert np.sqrt(len(robot) / np.pi) / metre == pytest.approx(0.25, abs=0.01)
+    offset = np.median(robot, axis=0) - np.median(box, axis=0)
+    np.testing.assert_allclose(offset / metre, (2, 0.5), atol=0.02)
+
+
+@pytest.mark.parametrize("dimensions", [2, 3])
+def test_vector_stills_keep_text_as_text_and_repeat_exactly(tmp_path, runs, dimensions):
+    for name in ("run.svg", "run.pdf", "again.pdf"):
+        glas.plot(runs[dimensions], tmp_path / name)
+    texts = [text.strip() for text in ElementTree.parse(tmp_path / "run.svg").getroot().itertext()]
+    assert texts.count(NAME) == 2
+    assert {"stop", "moving body", "failed", "collided or short"} <= set(texts)
+    assert ("downwash" in texts) == (dimensions == 3)
+    document = (tmp_path / "run.pdf").read_bytes()
+    assert document == (tmp_path / "again.pdf").read_bytes()
+    assert b"/FontFile2" in document
+    assert b"/Subtype /Image" not in document
+
+
+def test_a_gif_plays_in_real_time_with_robots_and_bodies_moving(tmp_path, runs):
+    glas.plot(runs[2], tmp_path / "run.gif")
+    with Image.open(tmp_path / "run.gif") as film:
+        assert (film.n_frames, film.info["duration"]) == (41, 50)
+        assert len(patch_of(film, INKS["floor"], 0)) > film.width * film.height / 2
+        inks, places = (BLUE, "#9a7f69"), []  # a body lets a little of the floor through
+        for frame in (0, 40):
+            film.seek(frame)
+            places.append([np.median(patch_of(film, ink), axis=0) for ink in inks])
+    robot, body = np.subtract(places[1], places[0])
+    moved = runs[2].position[-1, 0, 0] - 1
+    np.testing.assert_allclose(body / robot[0], (0, -0.6 / moved), atol=0.05)
+
+
+def test_an_mp4_decodes(tmp_path, runs):
+    glas.plot(runs[3], path := tmp_path / "a:b.mp4")
+    assert imageio_ffmpeg.count_frames_and_secs(path)[0] == 61 + 30
+    decode = ["-i", path, "-frames:v", "1", "-f", "image2pipe", "-c:v", "png", "-"]
+    first = subprocess.check_output([imageio_ffmpeg.get_ffmpeg_exe(), "-v", "error", *decode])
+    assert len(patch_of(Image.open(io.BytesIO(first)), BLUE, 25)) > 200
+    assert list(tmp_path.iterdir()) == [path]
+
+
+def test_view_writes_a_page_beside_the_run_unless_told_otherwise(cli, runs):
+    runs[2].save("deep/my.run.npz")
+    assert "1 of 3 robots arrived" in cli("view", "deep/my.run.npz", "--plot", "run.png")[1]
+    assert not Path("deep/my.run.html").exists()
+    assert "wrote deep/my.run.html" in cli("view", "deep/my.run.npz")[2]
+    assert Path("deep/my.run.html").read_text(encoding="utf-8").startswith("<!doctype html>")
+
+
+def test_a_run_without_a_picture_imports_no_plotting_library():
+    script = """
+import sys
+from glas.cli import invoke
+assert invoke(["run", "lab"]) == 0
+assert not {"matplotlib", "plotly", "jinja2", "imageio_ffmpeg", "gymnasium"} & set(sys.modules)
+"""
+    subprocess.run([sys.executable, "-c", script], check=True, capture_output=True)
+
+
+class Page:
+    """The viewer in a browser, used as a person would."""
+
+    def __init__(self, browser):
+        self.browser, self.ask = browser, browser.execute_script
+
+    def open(self, path):
+        self.browser.get(path.as_uri())
+        self.await_text("clock", "0.00 s")
+
+    def __getitem__(self, name):
+        return self.browser.find_element("id", name)
+
+    def wait(self, condition):
+        return WebDriverWait(self.browser, 60, 0.05).until(lambda _: condition())
+
+    def await_text(self, name, text):
+        self.wait(lambda: self[name].text == text)
+
+    def scrub(self, key, clock):
+        self["scrubber"].send_keys(key)
+        self.await_text("clock", clock)
+
+    def trace(self, name):
+        script = "return stage.data.find(trace => trace.name == arguments[0])"
+        trace = self.ask(script, name)
+        return np.array([trace[axis] for axis in "xyz" if axis in trace], float).T
+
+    def find(self, color, within=12):
+        """The pixels of the stage that are about a color, in the window."""
+        shot = Image.open(io.BytesIO(self["stage"].screenshot_as_png))
+        return patch_of(shot, color, within) + list(self["stage"].location.values())
+
+    def point_at(self, pixels):
+        actions = ActionBuilder(self.browser, duration=0)
+        actions.pointer_action.move_to_location(*np.median(pixels, axis=0))
+        actions.perform()
+
+    def click(self):
+        ActionChains(self.browser).click().perform()
+
+
+@pytest.fixture(scope="module")
+def browser():
+    chromium, driver = shutil.which("chromium"), shutil.which("chromedriver")
+    if not (chromium and driver):
+        pytest.fail("these tests need chromium and chromedriver on PATH")
+    options = webdriver.ChromeOptions()
+    options.binary_location = chromium
+    flags = ["headless", "window-size=900,700", "no-first-run", "disable-sync", "disable-quic"]
+    flags += ["disable-background-networking", "disable-component-update"]
+    flags += ["disable-gpu", "enable-unsafe-swiftshader"]  # WebGL without a graphics card
+    flags += ["no-sandbox"] * (hasattr(os, "geteuid") and os.geteuid() == 0)
+    for flag in flags:
+        options.add_argument(f"--{flag}")
+    options.set_capability("goog:loggingPrefs", {"browser": "SEVERE"})
+    with webdriver.Chrome(options, webdriver.ChromeService(driver)) as browser:
+        yield browser
+
+
+@pytest.fixture
+def page(browser):
+    yield Page(browser)
+    # Its security policy makes an error of any request, so this also shows that it is offline.
+    assert browser.get_log("browser") == []
+
+
+def test_the_page_scrubs_picks_zooms_and_plays(page, runs, tmp_path):
+    run = runs[2]
+    glas.plot(run, tmp_path / "run.html")
+    page.open(tmp_path / "run.html")
+    assert page.browser.find_element("tag name", "h1").text == NAME
+    assert not len(page.trace("failed"))
+    np.testing.assert_allclose(page.trace("stops"), [(2.2, 1.9)], atol=1e-6)
+    body = np.median(page.find(INKS["body"], 0), axis=0)
+
+    page.scrub(Keys.ARROW_RIGHT * 24, "1.20 s")
+    np.testing.assert_allclose(page.trace("failed"), run.position[24, [2]], atol=1e-6)
+    assert np.median(page.find(INKS["body"], 0), axis=0)[1] < body[1] - 20
+    scene = Scene(run)
+    page.point_at(robot := page.find(scene.palette[scene.shades[1]]))
+    page.click()
+    page.await_text("name", NAME)
+    assert page.browser.find_elements("id", "bold") == []
+    heard = [other for other in run.working.heard[24, 1] if other >= 0]
+    assert page["sensed"].text.endswith(f"Nearest heard: {heard[0]}, {heard[1]}.")
+    reach = np.linalg.norm(page.trace("range")[:-1] - run.position[24, 1], axis=1)
+    np.testing.assert_allclose(reach, run.motion.parameters(run.scenario).sensing_radius, 1e-5)
+    names = ["Guide", "Network", "Right of way", "Barrier"]
+    rows = page["stages"].text.splitlines()
+    for name, row, velocity in zip(names, rows, run.working.stages[24, 1], strict=True):
+        tail, tip = page.trace(name)
+        np.testing.assert_allclose(tip - tail, velocity * 7 * 0.15 / 0.5, atol=2e-3)
+        speed = float(row.removeprefix(name).split()[0])
+        assert speed == pytest.approx(np.linalg.norm(velocity), abs=0.006)
+
+    page["scrubber"].send_keys(Keys.ESCAPE)
+    origin = ScrollOrigin.from_viewport(*map(int, np.median(robot, axis=0)))
+    for _ in range(4):
+        ActionChains(page.browser).scroll_from_origin(origin, 0, -100).perform()
+    page.wait(lambda: len(page.find(scene.palette[scene.shades[1]])) > 1.6 * len(robot))
+    zoomed = page.ask("return stage.layout.xaxis.range")
+    page["play"].click()
+    page.await_text("clock", "2.00 s")
+    assert page["play"].text == "Play"
+    assert page.ask("return stage.layout.xaxis.range") == pytest.approx(zoomed)
+
+
+def test_the_page_shows_downwash_picks_and_orbits_in_3d(page, runs, tmp_path):
+    run = runs[3]
+    glas.plot(run, tmp_path / "run.html")
+    page.open(tmp_path / "run.html")
+    ellipsoids = page.trace("robots").reshape(3, -1, 3) - run.position[0][:, None]
+    np.testing.assert_allclose(np.linalg.norm(ellipsoids / (0.15, 0.15, 0.3), axis=2), 1, 1e-4)
+
+    page.point_at(page.wait(lambda: page.find(BLUE, 40).tolist()))
+    page.wait(lambda: page.click() or page["robot"].get_property("value") == "0")
+    page.await_text("name", "a")
+
+    def eye():
+        return np.array(page.ask("const {x, y} = stage.layout.scene.camera.eye; return [x, y]"))
+
+    before = eye()
+    ActionChains(page.browser, 0).drag_and_drop_by_offset(page["stage"], 120, 0).perform()
+    page.wait(lambda: np.linalg.norm(eye() - before) > 0.3)
+    page.scrub(Keys.END, "2.00 s")
+    assert np.linalg.norm(eye() - before) > 0.3
+    assert page["name"].text == "a"
+    assert page.trace("bodies").mean(axis=0) == pytest.approx((3.6, 1.0, 1.0), abs=1e-4)
+
+
+def test_a_long_run_of_a_thousand_robots_is_thinned_to_fit(page, tmp_path):
+    starts = np.indices((40, 25)).reshape(2, -1).T + 0.5
+    time = np.arange(102) * 0.05
+    position = starts + time[:, None, None] * (0.1, 0)
+    scenario = make((42, 25), starts, position[-1])
+    working = Working(np.ones((101, 1000, 4, 2), "f2"), np.full((101, 1000, 6), -1))
+    run = glas.Run(scenario, Motion(), "script", 0, time, position, position, working=working)
+    bare, thinned = (render_page(Scene(run), budget) for budget in (0, 1_000_000))
+    assert 500_000 < len(thinned) - len(bare) < 1_000_000 * 4 / 3
+
+    (tmp_path / "run.html").write_text(thinned, encoding="utf-8")
+    page.open(tmp_path / "run.html")
+    page["robot"].send_keys("999")
+    page.scrub(Keys.ARROW_RIGHT, "0.20 s")
+    page.scrub(Keys.END, "5.05 s")
+    assert page["place"].text in ("At (40.00, 24.50) m.", "At (40.01, 24.50) m.")
+
+
+def test_a_run_without_working_displays_in_a_notebook(page, runs, tmp_path):
+    cell = replace(runs[2], working=None)._repr_html_()
+    (tmp_path / "notebook.html").write_text(f"<meta charset='utf-8'>{cell}", encoding="utf-8")
+    page.browser.get((tmp_path / "notebook.html").as_uri())
+    page.browser.switch_to.frame(0)
+    page.await_text("clock", "0.00 s")
+    page["robot"].send_keys("2")
+    page.await_text("fate", "Fails at 1.0 s. Falls short of its goal.")
+    assert page["remark"].text == "This run did not record them."
