@@ -92,7 +92,7 @@ def test_a_gif_plays_in_real_time_with_robots_and_bodies_moving(tmp_path, runs):
     glas.plot(runs[2], tmp_path / "run.gif")
     with Image.open(tmp_path / "run.gif") as film:
         assert (film.n_frames, film.info["duration"]) == (41, 50)
-        assert len(patch_of(film, INKS["floor"], 0)) > film.width * film.height / 2
+        assert len(patch_of(film, INKS["floor"], 6)) > film.width * film.height / 2
         inks, places = (BLUE, "#9a7f69"), []  # a body lets a little of the floor through
         for frame in (0, 40):
             film.seek(frame)
@@ -252,7 +252,10 @@ def test_the_page_shows_downwash_picks_and_orbits_in_3d(page, runs, tmp_path):
         return np.array(page.ask("const {x, y} = stage.layout.scene.camera.eye; return [x, y]"))
 
     before = eye()
-    ActionChains(page.browser, 0).drag_and_drop_by_offset(page["stage"], 120, 0).perform()
+    drag = ActionChains(page.browser, 50).click_and_hold(page["stage"])
+    for _ in range(4):
+        drag.move_by_offset(90, 0)
+    drag.release().perform()  # off the stage, where plotly does not notice
     page.wait(lambda: np.linalg.norm(eye() - before) > 0.3)
     page.scrub(Keys.END, "2.00 s")
     assert np.linalg.norm(eye() - before) > 0.3

@@ -90,7 +90,7 @@ function connectStage() {
     const { press } = gesture;
     gesture.press = null;
     if (
-      press &&
+      press?.button === 0 &&
       length([event.clientX - press.clientX, event.clientY - press.clientY]) < CLICK_SLOP
     ) {
       pick(view.robotUnder(event, momentAt(state.time)));
@@ -103,6 +103,8 @@ function connectStage() {
     first,
   );
   addEventListener("pointerup", release, first);
+  // A context menu swallows the release.
+  addEventListener("pointermove", ({ buttons }) => buttons || (gesture.press = null), first);
   addEventListener("pointercancel", () => (gesture.press = null), first);
   stage.on("plotly_relayout", () => change({})); // markers are sized in pixels
   view.connect?.();

@@ -88,6 +88,12 @@ class View {
       marker: { color, size: [0, 3 + 0.8 * width], opacity: 1, line: { width: 0 } },
     });
     const column = { name: "bodies", color: run.inks.body, opacity: 0.5 };
+    // Plotly's own cross is an emoji, which not every computer has a font for.
+    const cross = {
+      text: "×",
+      textposition: "middle center",
+      textfont: { size: 24, color: run.inks.text },
+    };
     const above = (place) => plus(place, [0, 0, 1.5 * ellipsoid[2]]);
     const troubled = troubledAt(moment.frame);
     const trails = crowded ? [] : robots.map(trailsAt(moment)).map((trail) => [...trail, GAP]);
@@ -110,11 +116,7 @@ class View {
         color: run.inks.text,
         opacity: 0.2,
       }),
-      markers(
-        at(failedBy(moment.time)).map(above),
-        { symbol: "x", size: 4, color: run.inks.text },
-        { name: "failed" },
-      ),
+      trace(at(failedBy(moment.time)).map(above), { name: "failed", mode: "text", ...cross }),
       lines(trails.flat(), { color: shades, width: 2.5 * STROKE, ...this.scale }),
       ...working(moment, picked, arrow),
     ];
@@ -136,5 +138,10 @@ class View {
       this.hovered = data.meta?.robots[Math.floor(pointNumber / this.size)] ?? null;
     });
     this.stage.on("plotly_unhover", () => (this.hovered = null));
+    // Plotly saves the camera only on this event, which a touch or a drag off the canvas never
+    // sends. The next frame would then put the old camera back.
+    addEventListener("pointerup", () =>
+      this.stage.querySelector(".gl-container canvas")?.dispatchEvent(new MouseEvent("mouseup")),
+    );
   }
 }
