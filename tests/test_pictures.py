@@ -249,16 +249,16 @@ def test_the_page_shows_downwash_picks_and_orbits_in_3d(page, runs, tmp_path):
     page.await_text("name", "a")
 
     def eye():
-        return np.array(page.ask("const {x, y} = stage.layout.scene.camera.eye; return [x, y]"))
+        return complex(*page.ask("const {x, y} = stage.layout.scene.camera.eye; return [x, y]"))
 
-    before = eye()
-    drag = ActionChains(page.browser, 50).click_and_hold(page["stage"])
-    for _ in range(4):
-        drag.move_by_offset(90, 0)
-    drag.release().perform()  # off the stage, where plotly does not notice
-    page.wait(lambda: np.linalg.norm(eye() - before) > 0.3)
+    before, robot = eye(), np.median(page.find(BLUE, 40), axis=0)
+    ActionChains(page.browser, 0).drag_and_drop_by_offset(page["stage"], 120, 0).perform()
+    page.wait(lambda: np.median(page.find(BLUE, 40), axis=0)[0] > robot[0] + 30)
+    origin = ScrollOrigin.from_element(page["stage"])
+    ActionChains(page.browser).scroll_from_origin(origin, 0, -100).perform()
+    page.wait(lambda: abs(eye()) < 0.95 * abs(before))
     page.scrub(Keys.END, "2.00 s")
-    assert np.linalg.norm(eye() - before) > 0.3
+    assert np.angle(eye() / before) == pytest.approx(-0.84, abs=0.01)
     assert page["name"].text == "a"
     assert page.trace("bodies").mean(axis=0) == pytest.approx((3.6, 1.0, 1.0), abs=1e-4)
 

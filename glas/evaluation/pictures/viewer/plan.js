@@ -31,6 +31,7 @@ const patches = (outlines, fillcolor, name) =>
 
 class View {
   static buttons = ["zoom2d", "pan2d", "resetScale2d", "toImage"];
+  static plotlyDrags = true;
 
   constructor(stage) {
     this.stage = stage;
@@ -142,5 +143,9 @@ class View {
       distances[robot] < distances[best] ? robot : best,
     );
     return distances[nearest] < run.radius + REACH / this.scale ? nearest : null;
+  }
+
+  connect(redraw) {
+    this.stage.on("plotly_relayout", redraw); // robots are sized in pixels
   }
 }

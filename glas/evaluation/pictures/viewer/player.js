@@ -7,7 +7,7 @@ const stage = element("stage");
 const view = new View(stage);
 const config = {
   responsive: true,
-  scrollZoom: true,
+  scrollZoom: View.plotlyDrags,
   doubleClick: "reset",
   showTips: false,
   displaylogo: false,
@@ -24,7 +24,7 @@ function change(changes) {
 
 /** Stop on a frame, so that the positions shown are those at which its tick was made. */
 function seek(frame) {
-  change({ playing: false, time: run.times[Math.min(Math.max(frame, 0), lastFrame)] });
+  change({ playing: false, time: run.times[clamp(frame, 0, lastFrame)] });
 }
 
 function toggle() {
@@ -51,9 +51,9 @@ async function animate() {
   for (let before = performance.now(); ;) {
     const now = await new Promise(requestAnimationFrame);
     // Redrawing would undo a drag or a zoom that plotly has not finished, so time waits for them.
-    if (!gesture.press && now > gesture.wheelEnds) {
+    if (!(View.plotlyDrags && (gesture.press || now < gesture.wheelEnds))) {
       if (state.playing) {
-        const elapsed = Math.min(Math.max(now - before, 0) / 1000, 1); // a hidden tab gets no frames
+        const elapsed = clamp((now - before) / 1000, 0, 1); // a hidden tab gets no frames
         const time = Math.min(state.time + elapsed * element("speed").value, end);
         change({ time, playing: time < end });
       }
@@ -106,8 +106,7 @@ function connectStage() {
   // A context menu swallows the release.
   addEventListener("pointermove", ({ buttons }) => buttons || (gesture.press = null), first);
   addEventListener("pointercancel", () => (gesture.press = null), first);
-  stage.on("plotly_relayout", () => change({})); // markers are sized in pixels
-  view.connect?.();
+  view.connect(() => change({}));
 }
 
 const font = { family: "system-ui, sans-serif", size: 12, color: run.inks.faint };

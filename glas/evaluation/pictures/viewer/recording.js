@@ -21,6 +21,7 @@ const dimensions = run.low.length;
 const lastFrame = run.times.length - 1;
 
 const range = (count) => Array.from({ length: count }, (_, index) => index);
+const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
 const plus = (a, b, factor = 1) => a.map((value, axis) => value + factor * b[axis]);
 const length = (vector) => Math.hypot(...vector);
 const robots = range(run.count);
@@ -33,7 +34,7 @@ const robotAt = (frame, robot) => pointAt(run.positions, frame * run.count + rob
 /** Return the last frame that begins by a time [s]. All but the final one are equally long. */
 function frameAt(time) {
   if (time >= run.times[lastFrame]) return lastFrame;
-  let frame = Math.min(Math.max(Math.floor(time / run.times[1]), 0), lastFrame - 1);
+  let frame = clamp(Math.floor(time / run.times[1]), 0, lastFrame - 1);
   while (frame > 0 && run.times[frame] > time) frame--;
   while (run.times[frame + 1] <= time) frame++;
   return frame;

@@ -26,7 +26,8 @@ function solids(mesh, places, stretch, style) {
 }
 
 class View {
-  static buttons = ["tableRotation", "pan3d", "resetCameraLastSave3d", "toImage"];
+  static buttons = ["resetCameraLastSave3d", "toImage"];
+  static plotlyDrags = false;
 
   constructor(stage) {
     this.stage = stage;
@@ -72,7 +73,7 @@ class View {
         zaxis: axis(2, "z [m]"),
         aspectmode: "manual",
         aspectratio: { x, y, z },
-        dragmode: "turntable",
+        dragmode: false,
         camera: { eye: { x: 0.78, y: -1.45, z: 0.75 }, center: { x: 0, y: 0, z: -0.17 } },
       },
     };
@@ -138,10 +139,6 @@ class View {
       this.hovered = data.meta?.robots[Math.floor(pointNumber / this.size)] ?? null;
     });
     this.stage.on("plotly_unhover", () => (this.hovered = null));
-    // Plotly saves the camera only on this event, which a touch or a drag off the canvas never
-    // sends. The next frame would then put the old camera back.
-    addEventListener("pointerup", () =>
-      this.stage.querySelector(".gl-container canvas")?.dispatchEvent(new MouseEvent("mouseup")),
-    );
+    connectTurntable(this.stage);
   }
 }
