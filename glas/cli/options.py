@@ -41,7 +41,9 @@ Cluster = Annotated[
     str | None, Option(metavar="ADDRESS", help="Work on this Dask scheduler's workers.")
 ]
 RunFile = Annotated[Path | None, Option(metavar="FILE", help="Save the states as .npz.")]
-Picture = Annotated[Path | None, Option(metavar="FILE", help="Draw to a .png, .svg or .gif file.")]
+Picture = Annotated[
+    Path | None, Option(metavar="FILE", help="Draw to .html, .png, .svg, .pdf, .gif or .mp4.")
+]
 Json = Annotated[bool, Option("--json", help="Print only JSON on standard output.")]
 Settings = dict[str, Any]
 

@@ -89,6 +89,8 @@ def step_aside(
     level = level_of(leader.priority)
     for_passage = level >= NEAR_PASSAGE and level <= LEAVING_BERTH
     say = 0.0 if for_passage else leeway(parameters, standing)
+    if guide.to_go < parameters.radius and standing.cornered > PUSHING_TIME:
+        say = 0.0  # or the pull of its goal would keep it dithering on the spot
     bias = guide_velocity(parameters, guide) * (FIRM_BIAS + GUIDE_BIAS * say)
     bias += proposal * (POLICY_BIAS * say)
     bias = bias * (1.0 / parameters.max_speed) + standing.escape * PERSISTENCE
