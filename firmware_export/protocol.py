@@ -156,7 +156,7 @@ def pack_upload(scenario: Scenario, robot: int) -> Upload:
         shape_count=course.shape_count,
         atlas=Atlas(shapes=tuple(course.shapes[index] for index in range(course.shape_count))),
     )
-    end = upload.Upload.atlas.offset + course.shape_count * ctypes.sizeof(Shape)
-    body = bytes(record)[upload.Upload.protocol.offset : end]
+    unused = ctypes.sizeof(Atlas) - course.shape_count * ctypes.sizeof(Shape)
+    body = bytes(record)[4:-unused]  # after the checksum
     checksum = zlib.crc32(body)
     return Upload(checksum.to_bytes(4, "little") + body, checksum)

@@ -2,6 +2,7 @@
 
 import io
 import re
+import statistics
 import tempfile
 from dataclasses import replace
 from pathlib import Path
@@ -91,8 +92,9 @@ def check(scenario: Scenario, policy: Policy | None = None, ticks: int = 1000) -
             neighbors.append(tick.neighbors)
         if len(counts) >= ticks:
             break
-    timing = float(np.mean(neighbors)), round(np.mean(counts)), max(counts)
-    return Report(len(counts), agreeing, *timing, emulator.stack_used, *_footprint(app))
+    agreement = len(counts), agreeing, statistics.fmean(neighbors)
+    cost = round(statistics.fmean(counts)), max(counts), emulator.stack_used
+    return Report(*agreement, *cost, *_footprint(app))
 
 
 def _there_and_back(scenario: Scenario) -> Scenario:
@@ -114,7 +116,9 @@ def _build(policy: Policy) -> tuple[bytes, bytes]:
 
         def link(sources: list[Path], *more: str) -> bytes:
             output = folder / "linked.elf"
-            run_compiler(*COMPILER, *flags, *LINK_FLAGS, *sources, *objects, *more, "-lm", "-o", output)
+            run_compiler(
+                *COMPILER, *flags, *LINK_FLAGS, *sources, *objects, *more, "-lm", "-o", output
+            )
             return output.read_bytes()
 
         kept = "-Wl,-e,appInit,-u,app_logs,-u,app_parameters,--unresolved-symbols=ignore-all"

@@ -59,9 +59,8 @@ class Variable:
 def _variables(library: ctypes.CDLL, *tables: str) -> Iterator[tuple[str, Variable]]:
     for table in tables:
         group = b""
-        for entry in ctypes.cast(
-            ctypes.byref(_Entry.in_dll(library, table)), ctypes.POINTER(_Entry)
-        ):
+        entries: Any = ctypes.pointer(_Entry.in_dll(library, table))
+        for entry in entries:
             if not (entry.group or entry.name):
                 break
             group = entry.group or group

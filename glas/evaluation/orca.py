@@ -101,6 +101,8 @@ def _follow_guides(
     parameters, course = fleet.controllers[0].parameters, fleet.controllers[0].course
     for index in range(len(position)):
         guide = fleet.robots[index].guide
-        update_guide(parameters, course, worker.work.search, guide, get_row(position, index), False, False)
+        update_guide(
+            parameters, course, worker.work.search, guide, get_row(position, index), False, False
+        )
         finish_search(course, guide)
         set_row(velocity, index, guide_velocity(parameters, guide))

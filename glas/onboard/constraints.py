@@ -175,7 +175,9 @@ def avoid_bodies(
         region = Region()
         region.normal = unit(shortest)
         region.separation = norm(shortest) - doubt  # if it is not a number, we brake
-        region.width = max(aside(region.normal, offset), aside(region.normal, offset - span)) + doubt
+        region.width = (
+            max(aside(region.normal, offset), aside(region.normal, offset - span)) + doubt
+        )
         region.upright = True
         keep_off(parameters, constraints, region, span, parameters.clearance + body.radius)
 

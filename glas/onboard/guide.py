@@ -4,7 +4,16 @@ from glas.onboard.parameters import Parameters
 from glas.onboard.wrecks import Wrecks
 from glas.portable import Record, Vec, portable, record
 from glas.portable.vector import norm, shortened, unit
-from glas.world.course import Course, Ray, aim_ray, cut_ray, free_length, in_sight, may_meet, nudged_clear
+from glas.world.course import (
+    Course,
+    Ray,
+    aim_ray,
+    cut_ray,
+    free_length,
+    in_sight,
+    may_meet,
+    nudged_clear,
+)
 from glas.world.geometry import Shape
 from glas.world.route import Route, Search, find_route, put_waypoint
 from glas.world.scout import Scout, begin_scouting, keep_scouting, scouted_count, write_scouted

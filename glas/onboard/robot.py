@@ -16,8 +16,8 @@ from glas.onboard.tracking import Tracker
 from glas.portable import Array, Record, Vec, portable, record
 from glas.world.atlas import (
     MAX_SHAPES,
-    Survey,
     Focus,
+    Survey,
     distance_from,
     extend_shape,
     farthest_shape,

@@ -64,6 +64,12 @@ def nearest_on_segment(start: Vec, span: Vec) -> Vec:
 
 
 @kernel
+def narrowed(value: float) -> float:
+    """Return a number as float32, which is what portable functions are compiled for."""
+    return np.float32(value)  # type: ignore[return-value]
+
+
+@kernel
 def get_row(points: np.ndarray, index: int) -> Vec:
     """Return one row of an (N, 3) array."""
     return Vec(points[index, 0], points[index, 1], points[index, 2])

@@ -4,7 +4,7 @@ import numpy as np
 
 from glas.onboard.flight.pilot import AT_VELOCITY
 from glas.portable import Array, Record, Vec, kernel, record
-from glas.portable.vector import get_row
+from glas.portable.vector import get_row, narrowed
 from glas.sim.quadrotor import Quadrotor, fly, set_level, wake_acceleration
 
 
@@ -46,7 +46,7 @@ def move_drones(
         if motors == AT_VELOCITY:
             setpoint -= get_row(noise, index)
         push = Vec(0.0, 0.0, -sinking)
-        moved = fly(body, setpoint, motors, push, np.float32(height), np.float32(duration))
+        moved = fly(body, setpoint, motors, push, narrowed(height), narrowed(duration))
         if height + moved.z > 0:
             positions[index] += np.array([moved.x, moved.y, moved.z])
         else:

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from glas.portable import Vec, kernel
-from glas.portable.vector import shortened
+from glas.portable.vector import narrowed, shortened
 
 POSITION, VELOCITY, GUST, BREEZE, LOSS = range(5)  # streams
 
@@ -35,4 +35,4 @@ def cut_normal(seed: int, stream: int, step: int, robot: int, planar: bool, cut:
     if not planar:
         second = math.sqrt(-2 * math.log(uniform(seed, stream, step, robot, 2)))
         z = second * math.cos(2 * math.pi * uniform(seed, stream, step, robot, 3))
-    return shortened(Vec(first * math.cos(angle), first * math.sin(angle), z), np.float32(cut))
+    return shortened(Vec(first * math.cos(angle), first * math.sin(angle), z), narrowed(cut))

@@ -2,12 +2,10 @@
 
 from typing import Annotated
 
-import numpy as np
-
 from glas.onboard.flight.pilot import AT_VELOCITY, HEIGHT_GAIN
 from glas.onboard.parameters import AS_QUADROTOR, Parameters
 from glas.portable import Array, Double, Record, Vec, kernel, record
-from glas.portable.vector import level, unit
+from glas.portable.vector import level, narrowed, unit
 from glas.sim import chance
 from glas.sim.margins import NOISE_CUT, VELOCITY_NOISE
 from glas.sim.quadrotor import Quadrotor, fly
@@ -104,8 +102,8 @@ def obey(parameters: Parameters, plant: Plant, command: Vec) -> None:
 def coast(room: Room, parameters: Parameters, plant: Plant, duration: float) -> None:
     """Move on for a while [s] under the last command; exactly, for an integrator."""
     if parameters.tracking == AS_QUADROTOR:
-        body, height = plant.quadrotor, np.float32(plant.position[2] - room.floor)
-        moved = fly(body, plant.setpoint, AT_VELOCITY, plant.push, height, np.float32(duration))
+        body, height = plant.quadrotor, narrowed(plant.position[2] - room.floor)
+        moved = fly(body, plant.setpoint, AT_VELOCITY, plant.push, height, narrowed(duration))
         velocity = body.velocity.x, body.velocity.y, body.velocity.z
         for axis, shift in enumerate((moved.x, moved.y, moved.z)):
             plant.position[axis] += shift

@@ -20,7 +20,9 @@ def _seen_span(place: float, half: float, spare: float) -> tuple[float, float]:
 
 
 @kernel
-def scan(world: Course, controller: Controller, robot: Robot, survey: Survey, position: Vec) -> None:
+def scan(
+    world: Course, controller: Controller, robot: Robot, survey: Survey, position: Vec
+) -> None:
     """Show a robot each round obstacle that is in range, and as much of each box as is."""
     grid, limit = world.shape_grid, controller.parameters.sensing_radius
     cell = cell_at(grid, position)

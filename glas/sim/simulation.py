@@ -91,8 +91,12 @@ class Simulation:
         self._swarm.scenario.check_robot(robot)
         swarm, settings = self._swarm, self._swarm.scenario.settings
         swarm.fleet.robots[robot].halted = True
-        failures = settings.failures | {robot: min(self.time, settings.failures.get(robot, math.inf))}
-        swarm.scenario = replace(swarm.scenario, settings=settings.model_copy(update={"failures": failures}))
+        failures = settings.failures | {
+            robot: min(self.time, settings.failures.get(robot, math.inf))
+        }
+        swarm.scenario = replace(
+            swarm.scenario, settings=settings.model_copy(update={"failures": failures})
+        )
 
     def run(self) -> Run:
         """Return all that has happened so far. Its scenario has the goals reached and pending."""

@@ -170,7 +170,9 @@ class Swarm:
         )
         for index, body in enumerate(scenario.bodies):
             fleet.bodies.items[index] = Body(radius=body.radius, max_speed=body.max_speed)
-        copies = np.tile(np.frombuffer(self.controller, np.uint8), count if fleet.mapless else 1)
+        copies = np.tile(
+            np.frombuffer(bytes(self.controller), np.uint8), count if fleet.mapless else 1
+        )
         fleet.controllers = adopt(Controller, copies)
         if fleet.mapless:
             shapes = [obstacle.shape() for obstacle in scenario.obstacles]

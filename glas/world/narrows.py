@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from glas.portable import kernel
-from glas.portable.vector import get_row, norm, set_row, unit
+from glas.portable.vector import get_row, narrowed, norm, set_row, unit
 from glas.world.course import CORNER_CLEARANCE, Course, nearest_fixed, nudged_clear, room_along
 from glas.world.route import Route, Search, find_route, new_search, route_lengths
 from glas.world.scenario import Scenario
@@ -54,7 +54,7 @@ def _first_narrow(
             for part in range(int(norm(leg) / stride) + 1):
                 here = point + unit(leg) * (part * stride)
                 near = nearest_fixed(course, here)
-                across = room_along(course, here, unit(near) * -1.0, np.float32(needed))
+                across = room_along(course, here, unit(near) * -1.0, narrowed(needed))
                 width = norm(near) + across + course.radius
                 if width < needed:
                     set_row(found, 0, here + near - unit(near) * (width / 2))

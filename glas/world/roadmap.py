@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from glas.portable import allocate, kernel, pack, view
-from glas.portable.vector import set_row, unit
+from glas.portable.vector import narrowed, set_row, unit
 from glas.world.course import (
     CORNER_CLEARANCE,
     SIGHT_CLEARANCE,
@@ -82,7 +82,7 @@ def _rails_round(course: Course) -> Rails:
 @kernel
 def _list_rails(course: Course, rails: np.ndarray) -> int:
     """Write as many rails (3, N, 3) of all outlines as fit, and return how many there are."""
-    clearance, count = np.float32(CORNER_CLEARANCE * course.radius), 0
+    clearance, count = narrowed(CORNER_CLEARANCE * course.radius), 0
     rail, after = Rail(), Rail()
     for index in range(course.shape_count):
         shape = course.shapes[index]

@@ -210,7 +210,7 @@ class Scenario:
             )
         points = self.legs.ends[:, : self.dimensions]
         inside = ((self.low <= points) & (points <= self.high)).all(axis=1)
-        rooms = room_at(self.course, np.where(inside[:, None], self.legs.ends, 0))
+        rooms = room_at(self.course, np.where(np.c_[inside], self.legs.ends, 0))
         for leg in np.flatnonzero(~inside | (rooms < self.settings.radius * (1 - FORGIVEN))):
             raise InputError(
                 f"{self._leg_goal(leg)} is outside the world, or in or against an obstacle; "
@@ -230,9 +230,9 @@ class Scenario:
                     f"{self.label(robot)} starts {apart[robot]:.3g} m from bodies[{index}]; "
                     f"need {needed:g} m"
                 )
-        for robot in self.settings.failures:
+        for failing in self.settings.failures:
             with blaming("failures"):
-                self.check_robot(robot)
+                self.check_robot(failing)
 
     def _leg_goal(self, leg: np.integer) -> str:
         robot = np.searchsorted(self.legs.first, leg, side="right") - 1

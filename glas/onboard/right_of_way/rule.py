@@ -38,6 +38,7 @@ EASING_TIME = 0.45  # beats
 NEGLIGIBLE = 0.03  # of top speed
 
 SPATIAL_DEPTH = 5  # spent on handing a priority on in 3-D, where each claim reaches more robots
+HOME_RANGE = 3.0  # radii
 SIDESTEP_CLAIM = 2.8  # radii
 SIDESTEP_URGE = 0.6  # top speeds added to a gentle sidestep
 OWN_SHARE = 0.68  # of what a robot wanted, added to a gentle sidestep
@@ -89,14 +90,16 @@ def step_aside(
     level = level_of(leader.priority)
     for_passage = level >= NEAR_PASSAGE and level <= LEAVING_BERTH
     say = 0.0 if for_passage else leeway(parameters, standing)
-    if guide.to_go < parameters.radius and standing.cornered > PUSHING_TIME:
+    if guide.to_go < HOME_RANGE * parameters.radius and standing.cornered > PUSHING_TIME:
         say = 0.0  # or the pull of its goal would keep it dithering on the spot
     bias = guide_velocity(parameters, guide) * (FIRM_BIAS + GUIDE_BIAS * say)
     bias += proposal * (POLICY_BIAS * say)
     bias = bias * (1.0 / parameters.max_speed) + standing.escape * PERSISTENCE
     wariness = 1.0 + max(standing.cornered - PUSHING_TIME, 0.0)
     standing.turn += 1
-    standing.escape = choose_sidestep(parameters, course, own, nearest, leader, standing, bias, wariness)
+    standing.escape = choose_sidestep(
+        parameters, course, own, nearest, leader, standing, bias, wariness
+    )
     # A priority that runs out of depth dies, or robots could hand it round a ring for minutes.
     spent = 1 if course.planar else SPATIAL_DEPTH
     own.priority = leader.priority - spent if leader.priority & (DEPTHS - 1) >= spent else 0

@@ -1,0 +1,143 @@
+"""Tries to make robots collide: random rooms, disturbances within the bounds, hostile proposals."""
+
+import itertools
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import joblib
+import numpy as np
+
+from glas.errors import InputError
+from glas.evaluation.tally import Tally
+from glas.sim.motion import Motion
+from glas.sim.steering import Perception, SteeredSwarm
+from glas.world.generators import generate
+from glas.world.scenario import Scenario
+from glas.world.settings import layered_settings
+
+ROBOTS = 64
+STEPS = 400  # in each room
+TACTIC_STEPS = 40
+
+
+def _ram(seen: Perception, rng: np.random.Generator) -> np.ndarray:
+    return seen.neighbor_offsets[:, 0]
+
+
+def _graze(seen: Perception, rng: np.random.Generator) -> np.ndarray:
+    """Slide past the nearest robot, which is where late messages mislead most."""
+    toward = seen.neighbor_offsets[:, 0]
+    return (
+        0.3 * toward
+        + np.cross(np.pad(toward, ((0, 0), (0, 1)))[:, :3], [0, 0, 1])[:, : toward.shape[1]]
+    )
+
+
+def _flock(seen: Perception, rng: np.random.Generator) -> np.ndarray:
+    """Fly side by side while leaning on each other."""
+    return seen.neighbor_offsets[:, 0] + (1.0 if seen.time % 4 < 2 else -1.0)
+
+
+def _crush(seen: Perception, rng: np.random.Generator) -> np.ndarray:
+    return seen.position[0] - seen.position
+
+
+def _scrape(seen: Perception, rng: np.random.Generator) -> np.ndarray:
+    return seen.obstacle_offsets[:, 0] + 0.3 * seen.guide
+
+
+def _shake(seen: Perception, rng: np.random.Generator) -> np.ndarray:
+    """Reverse at about a quadrotor's resonance, each robot at its own."""
+    periods = np.linspace(0.4, 2.0, len(seen.position))[:, None]
+    return np.where(seen.time % periods < periods / 2, 1, -0.7) * seen.neighbor_offsets[:, 0]
+
+
+def _garble(seen: Perception, rng: np.random.Generator) -> np.ndarray:
+    junk = rng.choice([np.nan, np.inf, 1e30, 1e-40, 0, 1, -1], seen.position.shape)
+    return np.where(rng.random(seen.position.shape) < 0.2, junk, seen.neighbor_offsets[:, 0])
+
+
+TACTICS: list[Callable[[Perception, np.random.Generator], np.ndarray]] = [
+    *(_ram, _graze, _flock, _crush, _scrape, _shake, _garble)
+]
+
+
+class Soak(NamedTuple):
+    rooms: int
+    steps: int  # of robots
+    collided: int  # robots
+    least_gap: float  # [radii]
+    upsets: int  # times that a robot left its stated tracking error
+    worst_room: int
+
+    def __str__(self) -> str:
+        return (
+            f"{self.steps:,} robot-steps in {self.rooms} rooms: {self.collided} collided, "
+            f"{self.upsets} left their tracking error, least gap {self.least_gap:.3f} radii "
+            f"(room {self.worst_room})"
+        )
+
+
+def draw_room(rng: np.random.Generator, robots: int = ROBOTS) -> tuple[Scenario, Motion]:
+    """Return a crowded scenario with random conditions, whose starts are outside the margins."""
+
+    def sometimes(most: float) -> float:
+        return float(rng.uniform(0, most)) if rng.random() < 0.7 else 0.0
+
+    while True:
+        dynamics = rng.choice(["single", "double", "quadrotor"], p=[0.2, 0.5, 0.3])
+        conditions: dict[str, Any] = {
+            "dynamics": str(dynamics),
+            "max_speed": rng.uniform(0.3, 1.0),
+            "max_acceleration": rng.uniform(1, 5),
+            "position_noise": sometimes(0.012),
+            "delay": sometimes(0.2),
+            "packet_loss": sometimes(0.4),
+            "wind": sometimes(0.3),
+            "asynchronous": rng.random() < 0.7,
+            "failures": {int(rng.integers(robots)): rng.uniform(0, 10)},
+            "map": "sensed" if rng.random() < 0.2 else "known",
+        }
+        dt = rng.uniform(0.02, 0.05 if dynamics == "quadrotor" else 0.12)
+        family = str(rng.choice(["forest", "rooms", "pillars"]))
+        try:
+            motion = Motion(conditions["dynamics"], dt)
+            # Lay the room out for robots as large as the margins make them.
+            probe = generate(family, 1, 0, 4, **conditions | {"failures": None})
+            size = 5 if family == "pillars" else 6
+            padded = motion.parameters(probe).clearance
+            room = generate(family, robots, int(rng.integers(2**31)), size, radius=padded)
+        except InputError:
+            continue
+        return replace(room, settings=layered_settings(conditions)), motion
+
+
+def soak_room(seed: int, index: int, robots: int = ROBOTS) -> Soak:
+    rng = np.random.default_rng([seed, index])
+    scenario, motion = draw_room(rng, robots)
+    swarm, tally = SteeredSwarm(scenario, motion, index), Tally(scenario, scenario.starts)
+    path = np.empty((STEPS, *scenario.starts.shape))
+    for step in range(STEPS):
+        if step % TACTIC_STEPS == 0:
+            tactic = TACTICS[rng.integers(len(TACTICS))]
+        swarm.steer(1e3 * tactic(swarm.perceive(), rng))
+        path[step] = swarm.position[:, : scenario.dimensions]
+    tally.add(np.arange(1, STEPS + 1) * motion.dt, path)
+    upsets = sum(swarm.fleet.robots[robot].tracker.upsets for robot in range(robots))
+    gap = float(tally.clearance.min()) / scenario.settings.radius
+    return Soak(1, STEPS * robots, int(tally.collided.sum()), gap, upsets, index)
+
+
+def soak(steps: int, seed: int = 0, jobs: int = -1) -> Iterator[Soak]:
+    """Yield the running total after each room, until there have been so many robot-steps."""
+
+    def added(total: Soak, room: Soak) -> Soak:
+        worst = min(total, room, key=lambda part: part.least_gap)
+        counts = total.rooms + 1, total.steps + room.steps, total.collided + room.collided
+        return Soak(*counts, worst.least_gap, total.upsets + room.upsets, worst.worst_room)
+
+    rooms = (
+        joblib.delayed(soak_room)(seed, index) for index in range(-(-steps // (STEPS * ROBOTS)))
+    )
+    yield from itertools.accumulate(joblib.Parallel(jobs, return_as="generator")(rooms), added)
