@@ -1,13 +1,19 @@
 """The exported app, on virtual boards that are driven directly."""
 
+import struct
+import subprocess
+import zlib
+from pathlib import Path
+
 import numpy as np
 import pytest
 from judge import least_gap
 from worlds import make
 
 import glas
-from firmware_export.protocol import Command, Fault, State, flight_scenario, pack_upload
-from firmware_export.virtual.hangar import Hangar
+from firmware_export.protocol import PROTOCOL, Command, Fault, State, flight_scenario, pack_upload
+from firmware_export.toolchain import stage_app
+from firmware_export.virtual.hangar import BOARD, Hangar
 from glas.world.obstacles import box_between
 from glas.world.scenario import spatial
 
@@ -127,3 +133,60 @@ def test_in_the_air_it_takes_new_goals_but_no_upload_and_no_zero_thrust():
     flight.wait(2)
     np.testing.assert_allclose(flight.hangar.positions, [(3, 1, 1)], atol=0.04)
     flight.hangar.close()
+
+
+def hostile_events(rng, upload, tampered):
+    """Yield the events of fuzz.c: an upload, a flight, and all manner of junk on the way."""
+
+    def event(kind, data):
+        return (kind + data).ljust(64, b"\0")
+
+    def junk_floats(count):
+        values = rng.uniform(-1, 3, count).astype("f")
+        wild = rng.random(count) < 0.1
+        values[wild] = rng.choice([np.nan, np.inf, -np.inf, 3e38, 1e-42, 0], wild.sum())
+        return values.tobytes()
+
+    body = bytearray(upload.data[4:])
+    for at in rng.integers(1, len(body) // 4, tampered) * 4:  # under a checksum that is right
+        body[at : at + 4] = rng.bytes(4) if rng.random() < 0.5 else junk_floats(1)
+    data = struct.pack("<I", zlib.crc32(body)) + body
+    for at in range(0, len(data), 24):
+        yield event(b"w", struct.pack("<IB", at, len(data[at : at + 24])) + data[at : at + 24])
+    yield event(b"e", struct.pack("9f", 0.5, 0.5, 0, 0, 0, 0, 1e-4, 4.1, 3e4))
+    for step in range(2400):
+        yield event(b"s", b"")
+        yield event(b"v", struct.pack("<IxB", 1, step % 256))
+        if command := {20: Command.TAKE_OFF, 1000: Command.NAVIGATE, 1900: Command.LAND}.get(step):
+            yield event(b"v", struct.pack("<IxB", 0, command))
+        message = junk_floats(6) + struct.pack("<i", rng.integers(-3, 60)) + rng.bytes(12)
+        if step % 8 == 0 and step > 600:
+            yield event(b"p", bytes([42, 0, 7]) + message + bytes([PROTOCOL % 256, 1]))
+        yield event(b"p", rng.bytes(63))
+        if step > 600 and step % 50 == 0:
+            yield event(rng.choice([b"w", b"r"]), rng.bytes(63))
+            yield event(b"v", struct.pack("<Ix", rng.integers(2, 6)) + junk_floats(1))
+        if step > 2200:
+            yield event(b"e", junk_floats(9))
+
+
+def test_the_app_runs_clean_under_the_sanitizers_on_malformed_input(tmp_path):
+    glue, controller, includes = stage_app(tmp_path, glas.load_policy())
+    checks = "-fsanitize=address,undefined,float-cast-overflow", "-fno-sanitize-recover=all"
+    sources = [*glue, *controller, BOARD, Path(__file__).with_name("fuzz.c")]
+    warnings = "-Wall", "-Wextra", "-Wdouble-promotion", "-Werror"
+    command = ["cc", "-O1", *checks, *warnings, *includes, *sources, "-lm", "-o", tmp_path / "fuzz"]
+    subprocess.run(command, check=True)
+    flown = []
+    for seed in range(60):
+        scenario = flight_scenario(STACKED if seed % 2 else glas.load("lab"))
+        events = hostile_events(
+            np.random.default_rng(seed), pack_upload(scenario, 0), seed // 2 % 4
+        )
+        result = subprocess.run(
+            [tmp_path / "fuzz"], input=b"".join(events), capture_output=True, timeout=60
+        )
+        assert (result.returncode, result.stderr) == (0, b""), seed
+        flown.append(int(result.stdout))
+    assert min(flown[:2]) > 1500
+    assert min(flown) == 0

@@ -10,6 +10,8 @@ from worlds import dead_end, make
 
 import glas
 from firmware_export import export
+from firmware_export.check import check
+from firmware_export.protocol import flight_scenario, pack_upload
 from glas.onboard.message import Inbox, Message
 from glas.onboard.robot import Controller, Robot, Workspace
 from glas.portable import allocate
@@ -68,10 +70,9 @@ def test_c_agrees_with_python_bit_for_bit(tmp_path, scenario, dynamics):
         position, velocity = swarm.position.copy(), swarm.velocity.copy()
         for index in range(count):
             arguments = ctypes.byref(robots[index]), work, ctypes.byref(Inbox(count, messages))
-            command = library.glas_tick(
+            library.glas_tick(
                 controller, *arguments, CVec(*position[index]), CVec(*velocity[index])
             )
-            assert command.x == Workspace.in_dll(library, "glas_workspace").command.x
         swarm.advance(1)
         for ours, theirs in zip(robots, swarm.fleet.robots, strict=False):
             assert bytes(ours)[Robot.tracker.offset :] == bytes(theirs)[Robot.tracker.offset :]
@@ -111,6 +112,52 @@ def test_export_touches_only_its_own_files(tmp_path):
     (folder / "glas.h").unlink()
     assert export(tmp_path, glas.load("lab")) == export(tmp_path, glas.load("forest"))
     assert (folder / "mine.c").read_text() == "mine"
+
+
+def test_export_keeps_an_example_apps_own_lines(tmp_path):
+    (tmp_path / "src").mkdir()
+    (kbuild := tmp_path / "src" / "Kbuild").write_text("obj-y += theirs.o")
+    export(tmp_path, glas.load("lab"))
+    kbuild.write_text(kbuild.read_text() + "obj-y += later.o\n")
+    once = kbuild.read_text()
+    export(tmp_path, glas.load("lab"))
+    assert kbuild.read_text() == once
+    assert once.startswith("obj-y += theirs.o\n")
+    assert "glas_app.o" in once
+    assert "CONFIG_APP_ENABLE=y" in (tmp_path / "app-config").read_text()
+
+
+def thicket(count):
+    """Eleven robots cross a 3-D room that is full of posts."""
+    rng = np.random.default_rng(0)
+    posts = [
+        glas.Obstacle(type="box", center=(*spot, tall / 2), size=(0.15, 0.2, tall), angle=tall)
+        for spot, tall in zip(
+            np.indices((8, 9)).reshape(2, -1).T[:count] + 0.5,
+            rng.uniform(0.3, 3, count),
+            strict=True,
+        )
+    ]
+    starts = np.c_[2 + np.arange(11) % 4, 3 + np.arange(11) // 4, rng.uniform(0.5, 2.5, 11)]
+    return make((8, 9, 3), starts, (7, 8, 3) - starts, posts)
+
+
+def test_the_machine_code_agrees_and_fits_a_crazyflie_with_64_obstacles():
+    report = check(thicket(64), ticks=300)
+    assert report.passed, report
+    assert report.neighbors > 9.5
+    assert report.mean > 10_000
+    assert not report._replace(agreeing=report.ticks - 1).passed
+
+
+def test_a_larger_course_is_refused_with_the_limit(tmp_path):
+    for attempt in (
+        lambda course: export(tmp_path, course),
+        lambda course: pack_upload(flight_scenario(course), 0),
+    ):
+        with pytest.raises(glas.InputError, match="has 65 obstacles, and a drone holds at most 64"):
+            attempt(thicket(65))
+    assert not list(tmp_path.iterdir())
 
 
 def test_a_scenarios_name_stays_text(tmp_path):

@@ -1,22 +1,33 @@
 """glas bench"""
 
+import importlib.util
 import json
 from collections.abc import Iterator
 from typing import Annotated, Any, Literal
 
 from typer import Argument, Option, echo
 
-from glas.cli import options
+from glas.cli import console, options
 
-SIZES = {"sim": [32, 320], "search": [16, 160], "milp": [8]}
-SECONDS = {"sim": 2.0, "milp": 60.0}
+SIZES = {
+    "sim": [32, 1000, 10_000],
+    "scale": [1000, 10_000, 100_000],
+    "finish": [10_000],
+    "soak": [],
+    "search": [16, 160],
+    "milp": [8],
+}
+SECONDS = {"sim": 2.0, "scale": 4.0, "milp": 60.0}
 FORESTS = {"search": 20, "milp": 4}  # of each size
 
 
 def command(
     what: Annotated[
-        Literal["sim", "search", "milp"],
-        Argument(help="The simulator, the search planner, or the MILP against plain HiGHS."),
+        Literal["sim", "scale", "finish", "soak", "search", "milp"],
+        Argument(
+            help="The simulator against RVO2; its cost by size; a huge run to its end; "
+            "safety under hostile proposals; the search planner; the MILP against plain HiGHS."
+        ),
     ] = "sim",
     robots: Annotated[
         list[int] | None, Option(metavar="N", min=1, help="Forests of so many robots; repeatable.")
@@ -27,9 +38,13 @@ def command(
     seconds: Annotated[
         float | None, Option(metavar="S", min=0, max=3600, help="For each size, or each MILP.")
     ] = None,
+    steps: Annotated[int, Option(metavar="N", min=1, help="Robot-steps of the soak.")] = 1_000_000,
+    seed: options.Seed = 0,
     as_json: options.Json = False,
-) -> None:
-    """Measure speed on one core."""
+) -> int:
+    """Measure speed, or soak the barrier."""
+    if what == "soak":
+        return _soak(steps, seed, as_json)
     rows = []
     seconds = SECONDS.get(what, 0.0) if seconds is None else seconds
     for result in _measure(what, robots or SIZES[what], scenario or [], seconds):
@@ -38,15 +53,40 @@ def command(
             echo(result)
     if as_json:
         echo(json.dumps(rows))
+    return 0
+
+
+def _soak(steps: int, seed: int, as_json: bool) -> int:
+    from glas.evaluation.soak import soak
+
+    with console.progress() as show:
+        for total in soak(steps, seed):
+            show("soaking", min(total.steps / steps, 1), f"{total.collided} collided")
+    echo(json.dumps([total._asdict()]) if as_json else total)
+    return console.FELL_SHORT if total.collided or total.upsets else 0
 
 
 def _measure(what: str, sizes: list[int], paths: list[str], seconds: float) -> Iterator[Any]:
-    from glas.evaluation.benchmark import dense_forest, measure_speed
+    from glas.evaluation import benchmark
 
     if what == "sim":
-        yield from (measure_speed(count, seconds) for count in sizes)
-        return
+        yield benchmark.measure_speed(sizes[0], seconds)
+        if importlib.util.find_spec("pyrvo"):
+            yield from (benchmark.race_rvo2(count, seconds) for count in sizes)
+        else:
+            console.note("to race RVO2, install glas with its 'orca' extra")
+    elif what == "scale":
+        yield from (benchmark.measure_scale(count, seconds) for count in sizes)
+    elif what == "finish":
+        yield from map(benchmark.measure_finish, sizes)
+    else:
+        yield from _measure_planner(what, sizes, paths, seconds)
 
+
+def _measure_planner(
+    what: str, sizes: list[int], paths: list[str], seconds: float
+) -> Iterator[Any]:
+    from glas.evaluation.benchmark import dense_forest
     from glas.evaluation.planner_benchmark import race_milp, time_search
     from glas.world.formats import load, scenario_files
 

@@ -27,7 +27,7 @@ def command(
     ] = None,
     stage: Annotated[
         list[str] | None,
-        Option(metavar="NAME", help="Run only imitation, dagger or reinforcement; repeatable."),
+        Option(metavar="NAME", help="Run only imitation, dagger, reinforcement or lifting."),
     ] = None,
     config: Annotated[Path | None, Option(metavar="FILE", help="A recipe, as YAML.")] = None,
     quick: Annotated[bool, Option("--quick", help="A short recipe, of a minute or two.")] = False,

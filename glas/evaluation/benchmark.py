@@ -1,17 +1,27 @@
-"""Measures the simulator's speed on scenarios that it generates."""
+"""Measures the simulator's speed on scenarios that it generates, alone and beside RVO2."""
 
+import functools
 import math
 import time
 from typing import NamedTuple
 
-from glas.evaluation.controllers import find_driver
+import numpy as np
+
+from glas.cores import core_count, run_together, using_cores
+from glas.evaluation import orca
+from glas.evaluation.controllers import assess
+from glas.onboard.policy import load_policy
 from glas.sim.motion import Motion
+from glas.sim.swarm import Swarm
 from glas.world.generators import generate
 from glas.world.scenario import Scenario
 
 DENSITY = 0.2  # the paper's densest forest
 ROBOTS_PER_CELL = 0.5  # likewise: 32 in 8 x 8
 LONGEST_RUN = 30.0  # s; large swarms need not finish to be timed
+SMALL_SWARM = 200  # robots; smaller ones are raced in batches, a scenario to a core
+STEPS_PER_SECOND = 500_000  # a guess, from which the size of a race follows
+WARM_STEPS = 60  # untimed, so that robots have met each other
 
 
 class Speed(NamedTuple):
@@ -22,7 +32,46 @@ class Speed(NamedTuple):
 
     def __str__(self) -> str:
         rate = f"{self.steps_per_second:,.0f} robot-steps a second"
-        return f"{self.robots} robots: {rate} over {self.scenarios} forests"
+        return f"{self.robots} robots, one core, judging included: {rate}"
+
+
+class Race(NamedTuple):
+    robots: int
+    scenarios: int
+    cores: int
+    steps_per_second: float  # of robots still on their way
+    rvo2_steps_per_second: float
+
+    def __str__(self) -> str:
+        ours, theirs = self.steps_per_second, self.rvo2_steps_per_second
+        return (
+            f"{self.scenarios} x {self.robots} robots, {self.cores} cores: {ours:,.0f} robot-steps "
+            f"a second, RVO2 {theirs:,.0f}: {ours / theirs:.2f} times"
+        )
+
+
+class Scale(NamedTuple):
+    robots: int
+    set_up: float  # s, generating the scenario included
+    microseconds: float  # of wall time for each robot-step
+
+    def __str__(self) -> str:
+        cost = f"{self.microseconds:.2f} microseconds a robot-step"
+        return f"{self.robots} robots: set up in {self.set_up:.1f} s, then {cost}"
+
+
+class Finish(NamedTuple):
+    robots: int
+    success: float
+    simulated: float  # s, until the last arrival
+    seconds: float  # set-up and judging included
+    megabytes: int  # the most that the process has held
+
+    def __str__(self) -> str:
+        return (
+            f"{self.robots} robots: {self.success:.2%} home after {self.simulated:.0f} s, "
+            f"which took {self.seconds:.0f} s and {self.megabytes} MB"
+        )
 
 
 def dense_forest(robots: int, seed: int, time_limit: float | None = None) -> Scenario:
@@ -31,19 +80,96 @@ def dense_forest(robots: int, seed: int, time_limit: float | None = None) -> Sce
     return generate("forest", robots, seed, size, DENSITY, time_limit=time_limit)
 
 
-def measure_speed(robots: int, seconds: float, controller: str = "glas") -> Speed:
+@functools.cache
+def _load_kernels() -> None:
+    assess(dense_forest(SMALL_SWARM, 0, time_limit=0.1))
+    assess(dense_forest(2, 0, time_limit=0.1))
+
+
+def measure_speed(robots: int, seconds: float) -> Speed:
     """Simulate and judge fresh forests on one core for about `seconds`.
 
     All work is timed, but only the steps of robots that have not yet arrived are counted.
     """
-    driver, motion = find_driver(controller), Motion()
-    driver.assess(generate("forest", 2), motion, 0)  # loads the compiled code
-    scenarios, steps, spent = 0, 0.0, 0.0
+    _load_kernels()
+    scenarios, steps, spent, policy = 0, 0, 0.0, load_policy()
     while scenarios == 0 or spent < seconds:
         scenario = dense_forest(robots, scenarios, LONGEST_RUN)
         started = time.perf_counter()
-        result = driver.assess(scenario, motion, 0)
+        with using_cores(1):
+            result = assess(scenario, policy)
         spent += time.perf_counter() - started
-        steps += result.arrival.sum() / motion.dt
+        steps += result.figures()["commands"]
         scenarios += 1
     return Speed(robots, scenarios, spent, steps / spent)
+
+
+def race_rvo2(robots: int, seconds: float) -> Race:
+    """Step the same forests with the whole tick and with RVO2. Set-up is timed for neither."""
+    _load_kernels()
+    budget, motion, policy = seconds * STEPS_PER_SECOND, Motion(), load_policy()
+    steps = round(LONGEST_RUN / motion.dt)
+    count = max(round(2 * budget / (robots * steps)), core_count()) if robots < SMALL_SWARM else 1
+    steps = (
+        steps if robots < SMALL_SWARM else min(max(round(budget / robots), 2 * WARM_STEPS), steps)
+    )
+    scenarios = [dense_forest(robots, seed, steps * motion.dt) for seed in range(count)]
+    waiting = iter([Swarm(scenario, motion, policy) for scenario in scenarios])
+    flown: list[tuple[Scenario, np.ndarray]] = []
+
+    def fly() -> None:
+        for swarm in waiting:  # shared, so each is flown once
+            flown.extend((swarm.scenario, stretch.position) for stretch in swarm.stretches())
+
+    started = time.perf_counter()
+    run_together([fly] * min(core_count(), count))
+    spent = time.perf_counter() - started
+    ours = sum(_under_way(*part) for part in flown) / spent
+    counts, times = zip(*(_time_rvo2(scenario, steps) for scenario in scenarios), strict=True)
+    return Race(robots, count, core_count(), ours, sum(counts) / sum(times))
+
+
+def _under_way(scenario: Scenario, position: np.ndarray) -> int:
+    distances = np.linalg.norm(position - scenario.goals, axis=-1)
+    return int((distances > scenario.settings.goal_tolerance).sum())
+
+
+def _time_rvo2(scenario: Scenario, steps: int) -> tuple[int, float]:
+    """Return robot-steps on the way, and seconds in pyrvo. Choosing velocities is not timed."""
+    motion, speed = Motion("single"), scenario.settings.max_speed
+    rvo, position, count, spent = orca.simulator(scenario, motion), scenario.starts, 0, 0.0
+    for _ in range(steps):
+        offsets = (scenario.goals - position) / motion.dt
+        wanted = offsets * speed / np.linalg.norm(offsets, axis=1, keepdims=True).clip(min=speed)
+        started = time.perf_counter()
+        position = orca.step_simulator(rvo, wanted)
+        spent += time.perf_counter() - started
+        if not (away := _under_way(scenario, position)):
+            break
+        count += away
+    return count, spent
+
+
+def measure_scale(robots: int, seconds: float) -> Scale:
+    """Time the steps of one forest on all cores, after its robots have got going."""
+    _load_kernels()
+    started = time.perf_counter()
+    swarm = Swarm(dense_forest(robots, 0), Motion(), load_policy())
+    set_up = time.perf_counter() - started
+    steps = min(max(round(seconds * STEPS_PER_SECOND / robots), 10), 4 * WARM_STEPS)
+    for _ in swarm.stretches(WARM_STEPS):
+        pass
+    started = time.perf_counter()
+    for _ in swarm.stretches(steps):
+        pass
+    return Scale(robots, set_up, 1e6 * (time.perf_counter() - started) / (steps * robots))
+
+
+def measure_finish(robots: int) -> Finish:
+    """Fly one forest to the end."""
+    import resource  # Windows has none
+
+    started = time.perf_counter()
+    result = assess(dense_forest(robots, 0))
+    spent, peak = time.perf_counter() - started, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    return Finish(robots, result.success, float(result.arrival.max()), spent, peak // 1024)

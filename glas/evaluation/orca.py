@@ -31,9 +31,9 @@ def run_orca(scenario: Scenario, motion: Motion, seed: int, guided: bool) -> Run
     ORCA commands velocities with no regard to acceleration, so it always flies single integrators.
     """
     motion, rng = Motion("single", motion.dt), np.random.default_rng(seed)
-    speed, robots = scenario.settings.max_speed, range(scenario.robot_count)
+    speed = scenario.settings.max_speed
     guides = Swarm(scenario.undisturbed(), motion, None)
-    rvo = _simulator(scenario, motion, guides.controller.parameters.sensing_radius)
+    rvo = simulator(scenario, motion)
 
     def step(position: np.ndarray, velocity: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         wanted = spatial(scenario.goals - position) / motion.dt
@@ -43,10 +43,7 @@ def run_orca(scenario: Scenario, motion: Motion, seed: int, guided: bool) -> Run
         wanted = wanted[:, :2] * speed / np.maximum(lengths, speed)
         shortfall = np.minimum(lengths, speed) - np.linalg.norm(velocity, axis=1, keepdims=True)
         wanted += rng.normal(0, NOISE, wanted.shape) * shortfall.clip(0)
-        for robot, preferred in enumerate(wanted.tolist()):
-            rvo.set_agent_pref_velocity(robot, preferred)
-        rvo.do_step()
-        moved = np.array([(at.x, at.y) for at in map(rvo.get_agent_position, robots)])
+        moved = step_simulator(rvo, wanted)
         return moved, (moved - position) / motion.dt
 
     return run_steps(scenario, motion, step, "orca-guided" if guided else "orca", seed)
@@ -60,13 +57,21 @@ def check_installed() -> Any:
     return pyrvo
 
 
-def _simulator(scenario: Scenario, motion: Motion, sensing_radius: float) -> Any:
+def step_simulator(rvo: Any, wanted: np.ndarray) -> np.ndarray:
+    """Step RVO2 with preferred velocities (N, 2) [m/s], and return the positions (N, 2) [m]."""
+    for robot, preferred in enumerate(wanted.tolist()):
+        rvo.set_agent_pref_velocity(robot, preferred)
+    rvo.do_step()
+    return np.array([(at.x, at.y) for at in map(rvo.get_agent_position, range(len(wanted)))])
+
+
+def simulator(scenario: Scenario, motion: Motion) -> Any:
     settings = scenario.settings
     beat = settings.radius / settings.max_speed
     horizons = (max(beats * beat, motion.dt) for beats in (ROBOT_HORIZON, OBSTACLE_HORIZON))
     rvo = check_installed().RVOSimulator(
         motion.dt,
-        sensing_radius,
+        motion.parameters(scenario).sensing_radius,
         NEIGHBORS,
         *horizons,
         PADDING * settings.radius,

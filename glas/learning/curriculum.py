@@ -9,18 +9,18 @@ from glas.errors import InputError, suggest
 from glas.sim.motion import Dynamics, Motion
 from glas.world.airspaces import AIRSPACES
 from glas.world.formats import load
-from glas.world.generators import FAMILY_NAMES, generate, reshuffle
+from glas.world.generators import FAMILIES, FAMILY_NAMES, generate, reshuffle
 from glas.world.scenario import Scenario
 
 MIXTURE = {  # family: its share, and the fewest and the most robots
-    "forest": (0.56, 6, 56),
-    "rooms": (0.06, 8, 32),
-    "circle": (0.07, 2, 32),
-    "maze": (0.05, 4, 20),
-    "door": (0.04, 2, 12),
-    "corridor": (0.02, 2, 8),
-    "pillars": (0.17, 12, 56),
-    "window": (0.03, 2, 10),
+    "forest": (0.7, 6, 56),
+    "rooms": (0.08, 8, 32),
+    "circle": (0.08, 2, 32),
+    "maze": (0.06, 4, 20),
+    "door": (0.05, 2, 12),
+    "corridor": (0.03, 2, 8),
+    "pillars": (0.85, 16, 64),
+    "window": (0.15, 4, 12),
 }
 SINGLE_SHARE = 0.25  # of scenarios that a single integrator flies, unless the dynamics are fixed
 FIRST_SEED = 2**32  # keeps clear of the seeds that people type
@@ -33,7 +33,7 @@ class Curriculum:
     Attributes:
         courses: The user's scenario files or named courses. The first draws are these as they
             are; later ones place as many robots anew in the same worlds.
-        families: Generators to draw from when there are no courses; by default, all.
+        families: Generators to draw from when there are no courses; by default, the planar ones.
         settings: Values that replace each scenario's own.
         dynamics: By default, a mixture of both.
         crowding: Multiplies the robots in generated scenarios.
@@ -63,7 +63,7 @@ class Curriculum:
             scenario = load(self.courses[index % len(self.courses)], None, **self.settings)
             scenario = scenario.undisturbed()
             return scenario if index < len(self.courses) else reshuffle(scenario, layout), motion
-        families = list(self.families or MIXTURE)
+        families = list(self.families or (name for name in MIXTURE if name in FAMILIES))
         shares = np.array([MIXTURE[family][0] for family in families])
         family = families[rng.choice(len(families), p=shares / shares.sum())]
         robots = round(self.crowding * rng.integers(*MIXTURE[family][1:], endpoint=True))

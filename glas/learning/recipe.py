@@ -12,7 +12,7 @@ from glas.sim.motion import Dynamics
 from glas.world.formats.plain_yaml import parse_yaml
 from glas.world.schema import Number, Positive, Section, validate
 
-StageName = Literal["imitation", "dagger", "reinforcement"]
+StageName = Literal["imitation", "dagger", "reinforcement", "lifting"]
 Count = Annotated[int, Field(ge=1, le=1_000_000)]
 Weight = Annotated[Number, Field(ge=0, le=100)]
 Share = Annotated[Number, Field(ge=0, le=1)]
@@ -54,6 +54,7 @@ class Recipe(Section):
         "imitation",
         "dagger",
         "reinforcement",
+        "lifting",
     )
     courses: tuple[str, ...] = ()
     families: tuple[str, ...] = ()
@@ -63,6 +64,7 @@ class Recipe(Section):
     imitation: ImitationRecipe = ImitationRecipe()
     dagger: DaggerRecipe = DaggerRecipe()
     reinforcement: ReinforcementRecipe = ReinforcementRecipe()
+    lifting: ImitationRecipe = ImitationRecipe(demonstrations=200, rounds=8)
 
     def curriculum(self, crowding: float = 1.0) -> Curriculum:
         settings = dict[str, float | None](self.settings)
@@ -74,6 +76,7 @@ QUICK: dict[str, Any] = {
     "imitation": {"demonstrations": 120, "rounds": 6, "steps": 500},
     "dagger": {"rounds": 1, "queries": 40, "steps": 500},
     "reinforcement": {"rounds": 40, "decisions": 15_000, "steps": 60},
+    "lifting": {"demonstrations": 30, "rounds": 2, "steps": 500},
 }
 
 

@@ -12,6 +12,7 @@ from glas.errors import InputError
 from glas.learning.dagger import Dagger
 from glas.learning.demonstrations import find_shards
 from glas.learning.imitation import Imitation
+from glas.learning.lifting import Lifting
 from glas.learning.reinforcement import Reinforcement
 from glas.learning.stage import Setting, Stage
 from glas.onboard.policy import Policy
@@ -22,6 +23,7 @@ STAGES: dict[str, type[Stage]] = {
     "imitation": Imitation,
     "dagger": Dagger,
     "reinforcement": Reinforcement,
+    "lifting": Lifting,
 }
 ASSESSMENTS = 10  # in a stage, at most
 
@@ -47,6 +49,8 @@ def train(
     provenance = recipe.model_dump(mode="json") | {"start": start and start.digest}
     provenance["courses"] = [Path(course).name for course in recipe.courses]
     for name in recipe.stages:
+        if name == "lifting" and len(recipe.stages) > 1 and (recipe.courses or recipe.families):
+            continue  # the other stages have taught it the heights that those need
         torch.manual_seed(recipe.seed)
         stage = STAGES[name](setting, policy, _identity(setting, name, policy))
         log = _run_stage(stage, name, assess)

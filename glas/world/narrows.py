@@ -48,6 +48,7 @@ def _first_narrow(
     """Walk a route, and return the width [m] of the first place too narrow; zero for none."""
     point, goal = nudged_clear(course, get_row(ends, 0)), nudged_clear(course, get_row(ends, 1))
     route, stride, needed = Route(), course.radius / 4, 2 * CORNER_CLEARANCE * padded.radius
+    least = needed
     while norm(goal - point) > stride and find_route(course, search, point, goal, route):
         for index in range(route.count):
             leg = route.points[index] - point
@@ -56,8 +57,10 @@ def _first_narrow(
                 near = nearest_fixed(course, here)
                 across = room_along(course, here, unit(near) * -1.0, narrowed(needed))
                 width = norm(near) + across + course.radius
-                if width < needed:
+                if width < least:
                     set_row(found, 0, here + near - unit(near) * (width / 2))
-                    return width
+                    least = width
+                elif width >= needed > least:
+                    return least
             point = route.points[index]
-    return 0.0
+    return least if least < needed else 0.0

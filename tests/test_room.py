@@ -1,0 +1,234 @@
+"""The guarantee where a lab is unkind: noise, wind, a lossy radio, a quadrotor, and people."""
+
+import numpy as np
+import pytest
+from judge import least_gap
+from worlds import make
+
+import glas
+from glas.evaluation import soak
+from glas.onboard.beliefs import MAX_BELIEFS, Beliefs, age_beliefs, believe
+from glas.onboard.constraints import Constraints, avoid_robot, clear_constraints
+from glas.onboard.flight.pilot import AT_VELOCITY
+from glas.onboard.message import HALTED, Message
+from glas.onboard.tracking import Tracker, follow, measure
+from glas.portable import Vec
+from glas.sim import margins
+from glas.sim.motion import Motion
+from glas.sim.outfit import cautions
+from glas.sim.quadrotor import GRAVITY, MASS, Quadrotor, fly, set_level, wake_acceleration
+from glas.sim.steering import SteeredSwarm
+from glas.sim.swarm import Swarm
+from glas.world.obstacles import box_between
+
+LOSSY = {"position_noise": 0.01, "delay": 0.1, "packet_loss": 0.2}
+f32 = np.float32
+
+
+def parameters(dimensions=2, dt=0.05, **settings):
+    scenario = make((9,) * dimensions, [(1,) * dimensions], [(2,) * dimensions], **settings)
+    return Motion.of(scenario, dt=dt).parameters(scenario)
+
+
+def hovering():
+    set_level(body := Quadrotor(), True)
+    return body
+
+
+def hold(body, setpoint, seconds, push=(0, 0, 0), height=50):
+    return np.array(fly(body, Vec(*setpoint), AT_VELOCITY, Vec(*push), f32(height), f32(seconds)))
+
+
+def test_the_quadrotor_has_a_crazyflies_step_response():
+    body = hovering()
+    speeds = np.array([hold(body, (0.5, 0, 0), 0.01)[0] / 0.01 for _ in range(400)])
+    stopping = np.cumsum([hold(body, (0, 0, 0), 0.01)[0] for _ in range(200)])
+    assert 0.01 * np.argmax(speeds > 0.63 * 0.5) == pytest.approx(0.30, rel=0.15)
+    assert speeds.max() / 0.5 - 1 == pytest.approx(0.15, rel=0.15)
+    assert stopping.max() == pytest.approx(0.13, rel=0.15)
+
+
+def test_the_quadrotor_has_limits_a_wake_and_ground_effect():
+    hold(body := hovering(), (20, 0, 0), 1)
+    assert np.degrees(np.arccos(body.up.z)) == pytest.approx(20, abs=1.5)
+    grams = [1000 * MASS * wake_acceleration(Vec(0, 0, z)) / GRAVITY for z in (0.3, 0.4, -0.3)]
+    assert grams == pytest.approx([8, 7, 0], abs=0.05)
+    low, high = (hold(hovering(), (0, 0, 0), 0.5, height=height)[2] for height in (0.08, 50))
+    assert low > 0.01 > 100 * abs(high)
+
+
+@pytest.mark.parametrize("dt", [0.01, 0.03, 0.05])
+@pytest.mark.parametrize("axis", [0, 2])
+def test_the_stated_gains_bound_the_quadrotors_worst_error(dt, axis):
+    """A linear loop's worst output for a bounded input is the sum of its impulse response."""
+    settings, unit = parameters(3, dt, dynamics="quadrotor"), np.eye(3)[axis]
+
+    def gain(size, source):
+        body, tracker, position, errors, reference = hovering(), Tracker(), np.zeros(3), [], [0.0]
+        for step in range(round(15 / dt)):
+            kick = {name: unit * size * (step == 0 and name == source) for name in range(4)}
+            measure(settings, tracker, Vec(*position + kick[1]), Vec(*body.estimate[:] + kick[2]))
+            setpoint = np.array(follow(settings, tracker, Vec(*kick[0]))) - kick[2]
+            position += hold(body, setpoint, dt, kick[3])
+            errors.append(position[axis])
+            reference.append(tracker.position[axis])
+        time = np.arange(len(reference)) * dt
+        return (
+            abs(errors - np.interp(time[1:] - margins.QUADROTOR_LAG, time, reference)).sum() / size
+        )
+
+    found = [gain(size, source) for source, size in enumerate((0.2, 0.02, 0.1, 1.0))]
+    stated = margins.Gains()
+    assert np.less(found, [*stated[:3], 2 * stated.sinking if axis else stated.wind]).all()
+    assert found[1] > 0.95
+
+
+def test_margins_worked_by_hand():
+    lossy = parameters(**LOSSY)
+    assert (lossy.lag, lossy.max_losses) == (2, 12)  # 0.2 ** 13 < 1e-9 < 0.2 ** 12
+    error = 0.03 + 0.25 * 0.005  # the noise, and what the corrections can do to the stop point
+    assert lossy.clearance == pytest.approx(0.15 + error + 0.005, abs=1e-5)
+    assert lossy.apart == pytest.approx(2 * (0.15 + error) + 0.005, abs=1e-5)
+    assert parameters(packet_loss=0.1, risk=1e-3).max_losses == 2
+
+
+def test_no_allowed_move_closes_on_any_place_where_a_neighbor_may_be():
+    rng, moved = np.random.default_rng(0), 0
+    for case in range(300):
+        settings, flat = parameters(2 + case % 2, delay=0.1), [1, 1, case % 2]
+        squash = np.array([1, 1, settings.downwash])
+        offset, *velocities = rng.normal(size=(3, 3)) * flat * [[0.3], [0.15], [0.15]]
+        own, other = (
+            Message(velocity=Vec(*velocities[0])),
+            Message(Vec(*offset), Vec(*velocities[1]), 1),
+        )
+        clear_constraints(settings, constraints := Constraints())
+        avoid_robot(settings, own, other, f32(doubt := rng.uniform(0, 0.15)), constraints)
+        count = constraints.planes.count
+        commands = rng.uniform(-0.28, 0.28, (60, 3)) * flat * (constraints.speed_limit > 0)
+        normals = np.array(constraints.planes.normals)[:count]
+        allowed = commands[(commands @ normals.T <= constraints.planes.bounds[:count]).all(axis=1)]
+        scatter = rng.normal(size=(200, 3)) * flat
+        places = (offset + rng.random((200, 1)) * 0.25 * velocities[1]) / squash
+        places += doubt * scatter / np.linalg.norm(scatter, axis=1, keepdims=True)
+        segment = np.linspace(0, 0.25, 60)[:, None] * velocities[0]
+
+        def nearest(points, places=places, squash=squash):
+            return np.linalg.norm(points[:, None] / squash - places, axis=2).min(axis=0)
+
+        for command in allowed[:5]:
+            tip = np.linspace(0, 1, 60)[:, None] * (segment[-1] + 0.05 * command)
+            assert (nearest(tip) > np.minimum(nearest(segment), settings.apart) - 1e-4).all()
+            moved += command.any() and count > 1
+    assert moved > 100
+
+
+@pytest.mark.parametrize("room", range(24))
+def test_a_short_soak(room):
+    result = soak.soak_room(seed=1, index=room, robots=24)
+    assert (result.collided, result.upsets) == (0, 0)
+    assert result.least_gap > 0.02
+
+
+@pytest.mark.parametrize("neglect", [{"max_losses": 0}, {"apart": 0.305}, {"clearance": 0.155}])
+def test_the_soak_catches_margins_that_neglect_a_disturbance(monkeypatch, neglect):
+    def careless(*arguments):
+        wrong = margins.derive_parameters(*arguments)
+        for name, value in neglect.items():
+            setattr(wrong, name, value)
+        return wrong
+
+    monkeypatch.setattr("glas.sim.motion.derive_parameters", careless)
+    assert any(soak.soak_room(1, room, 24).collided for room in range(24))
+
+
+def test_robots_listen_before_they_move():
+    run = glas.simulate(make((6, 2), [(1, 1)], [(5, 1)], delay=0.1, packet_loss=0.2))
+    assert run.time[np.argmax(run.position[:, 0, 0] > 1)] == pytest.approx((12 + 2 + 1 + 1) * 0.05)
+
+
+def test_beliefs_keep_the_nearest_and_remember_the_silent_as_stopped():
+    settings, beliefs, own = parameters(packet_loss=0.1, risk=1e-3), Beliefs(), Message(sender=99)
+    for sender in np.random.default_rng(0).permutation(40):
+        believe(settings, beliefs, own, Message(Vec(1 + sender / 20, 0, 0), sender=sender))
+    assert sorted(message.sender for message in beliefs.messages) == list(range(MAX_BELIEFS))
+    assert beliefs.wary == 0
+    for _ in range(4):
+        assert all(message.role != HALTED for message in beliefs.messages)
+        age_beliefs(settings, beliefs, own)
+    assert all(message.role == HALTED for message in beliefs.messages[: beliefs.count])
+    for sender in range(40, 80):
+        believe(settings, beliefs, own, Message(Vec(0.5, 0, 0), sender=sender))
+    assert beliefs.wary > 0  # one within reach found no room
+
+
+@pytest.mark.parametrize("conditions", [LOSSY, {"preset": "lab"}, {"wind": 0.5}])
+@pytest.mark.parametrize("name", ["forest", "window"])
+def test_named_courses_are_solved_in_an_unkind_room(name, conditions):
+    run = glas.simulate(scenario := glas.load(name, **conditions))
+    assert glas.score(run).solved
+    assert least_gap(scenario, run.position) > 0
+    assert run.position.tobytes() != glas.simulate(scenario, seed=1).position.tobytes()
+
+
+def test_a_robot_that_is_knocked_aside_says_where_it_is_and_moves_apart():
+    swarm = SteeredSwarm(
+        scenario := make((4, 4), [(1, 1), (1.6, 1)], [(1, 1), (1.6, 1)], **LOSSY), Motion()
+    )
+    gaps = []
+    for step in range(100):
+        if step == 30:
+            swarm.position[0] = swarm.position[1] - (0.34, 0, 0)
+        swarm.steer(
+            swarm.position[::-1, :2] - swarm.position[:, :2] if step > 35 else 0 * scenario.starts
+        )
+        gaps.append(np.linalg.norm(swarm.position[0] - swarm.position[1]))
+    assert swarm.fleet.robots[0].tracker.upsets == 1
+    assert min(gaps) > 0.3
+    assert gaps[-1] > 0.38
+
+
+@pytest.mark.parametrize("conditions", [{}, {"preset": "lab"}])
+def test_others_route_round_a_robot_that_fails_in_a_door(conditions):
+    walls = [box_between((3, y), (3.3, top)) for y, top in ((0, 1), (1.7, 4), (4.7, 6))]
+    starts, goals = [(3.15, 1.35), (1, 1.35)], [(5.5, 5), (5, 1.35)]
+    run = glas.simulate(
+        glas.Scenario(
+            (0, 0),
+            (6, 6),
+            tuple(walls),
+            starts,
+            goals,
+            glas.Settings(failures={0: 0}, time_limit=40, **conditions),
+        )
+    )
+    assert glas.score(run).succeeded.tolist() == [False, True]
+    assert np.linalg.norm(run.position[:, 0] - starts[0], axis=1).max() < 0.03
+    assert run.position[:, 1, 1].max() > 4
+
+
+@pytest.mark.parametrize(("top", "outcome"), [(6, "has no other way"), (5, "must go round")])
+def test_a_passage_that_the_margins_close_is_named(top, outcome):
+    walls = [box_between((3, 0), (3.4, 1)), box_between((3, 1.4), (3.4, top))]
+    scenario = make((6, 6), [(1, 1.2)], [(5, 1.2)], walls, preset="lab")
+    (line,) = cautions(scenario, Motion.of(scenario))
+    assert "passage at (" in line
+    assert "1.2), which is 0.4" in line
+    assert line.endswith(f"robot 0 {outcome}")
+    assert not cautions(scenario.undisturbed(), Motion())
+
+
+def test_robots_use_height_to_pass():
+    ends = [(0.5, 0.2, 1.5), (4.5, 0.2, 1.5)]
+    run = glas.simulate(make((5, 0.4, 3), ends, ends[::-1]))
+    assert glas.score(run).solved
+    assert np.ptp(run.position[..., 2], axis=1).max() > 0.55
+
+
+def test_threads_do_not_change_a_run(monkeypatch):
+    scenario = glas.generate("forest", 40, size=8, time_limit=5, preset="lab", wind=0.1)
+    alone = glas.simulate(scenario)
+    monkeypatch.setattr("glas.sim.swarm.split", lambda count, least: [None] * 3)
+    assert len(Swarm(scenario, Motion(), None).workers) == 3
+    np.testing.assert_array_equal(glas.simulate(scenario).position, alone.position)
+    assert glas.assess(scenario).figures() == glas.score(alone).figures()
