@@ -171,7 +171,9 @@ def run_training(folder, stop_at=None, **changes):
             raise KeyboardInterrupt
 
     setting = Setting(make_recipe(TINY, changes), folder, None, "cpu", 1, report)
-    return {result.name: result for result in train(setting, None, lambda policy: 1.0)}
+    return {
+        result.name: result for result in train(setting, None, lambda crowds: lambda policy: 1.0)
+    }
 
 
 def test_training_is_seeded_learns_and_resumes(tmp_path):

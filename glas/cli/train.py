@@ -1,6 +1,7 @@
 """glas train"""
 
 import importlib.util
+from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -82,18 +83,21 @@ def _train(
     held_out: int,
 ) -> None:
     from glas.evaluation.holdout import Holdout, plot_learning
-    from glas.learning.reinforcement import CROWDING
     from glas.learning.stage import Setting
     from glas.learning.training import train
     from glas.onboard.policy import SHIPPED, load_policy
 
     before = load_policy(SHIPPED if start == "glas" else start) if start else None
     holdout, logs = Holdout(recipe.curriculum(), range(held_out)), {}
-    validation = Holdout(recipe.curriculum(CROWDING), range(-held_out // 3, 0))
+
+    def assessor(curriculum: Any) -> Callable[[Any], float]:
+        validation = Holdout(curriculum, range(-held_out // 3, 0))
+        return lambda policy: validation.judge(policy)["stretch"]
+
     table = {"before" if before else "before (guide)": holdout.judge(before)}
     with console.progress() as show:
         setting = Setting(recipe, *place, show)
-        for result in train(setting, before, lambda policy: validation.judge(policy)["stretch"]):
+        for result in train(setting, before, assessor):
             result.policy.save(setting.folder / f"{result.name}.safetensors")
             logs[result.name], table[f"after {result.name}"] = (
                 result.log,

@@ -78,7 +78,7 @@ def find_driver(controller: Choice, budget: float | None = None, barrier: bool =
         own = controller if callable(controller) else import_controller(str(controller))
         label = getattr(own, "__name__", "custom") + ("" if barrier else "-unguarded")
         return Driver(label, functools.partial(steered, own, barrier))
-    match name := str(controller).lower():
+    match name := "glas" if isinstance(controller, Policy) else str(controller).lower():
         case "expert" | "milp":
             return Driver(name, baseline=functools.partial(_follow_plan, name=name, budget=budget))
         case "orca" | "orca-guided":

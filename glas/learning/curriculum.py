@@ -19,8 +19,8 @@ MIXTURE = {  # family: its share, and the fewest and the most robots
     "maze": (0.06, 4, 20),
     "door": (0.05, 2, 12),
     "corridor": (0.03, 2, 8),
-    "pillars": (0.85, 16, 64),
-    "window": (0.15, 4, 12),
+    "pillars": (0.8, 12, 44),
+    "window": (0.2, 4, 10),
 }
 SINGLE_SHARE = 0.25  # of scenarios that a single integrator flies, unless the dynamics are fixed
 FIRST_SEED = 2**32  # keeps clear of the seeds that people type

@@ -7,7 +7,6 @@ import torch
 
 from glas.errors import InputError
 from glas.learning.barrier_layer import through_barrier
-from glas.learning.curriculum import Curriculum
 from glas.learning.demonstrations import Teacher, find_shards, load_samples, make_demonstrations
 from glas.learning.model import Batch, to_batch
 from glas.learning.samples import pick
@@ -33,19 +32,15 @@ def choice_loss(commands: torch.Tensor, batch: Batch) -> torch.Tensor:
 class Imitation(Stage):
     def __init__(self, setting: Setting, start: Policy | None, identity: str) -> None:
         super().__init__(setting, start, identity)
-        self.options = self.recipe.imitation
-        self.rounds, self._fresh = self.options.rounds, start is None
-
-    def curriculum(self) -> Curriculum:
-        return self.recipe.curriculum()
+        self.rounds, self._fresh = self.recipe.imitation.rounds, start is None
 
     @cached_property
     def samples(self) -> np.ndarray:
         """The demonstrations, made first if need be."""
-        setting, count = self.setting, self.options.demonstrations
+        setting, count = self.setting, self.recipe.imitation.demonstrations
         shards = find_shards(setting.demonstrations) if setting.demonstrations else []
         if not shards:
-            order = setting.folder / "demos", self.curriculum(), Teacher(), count
+            order = setting.folder / "demos", self.recipe.curriculum(), Teacher(), count
             for done, shard in enumerate(
                 make_demonstrations(*order, self.recipe.seed, setting.jobs), 1
             ):
@@ -62,7 +57,7 @@ class Imitation(Stage):
         if index == 0 and self._fresh:
             survey = pick(self.samples, rng.integers(len(self.samples), size=20_000))
             self.model.ignore_unseen(self._blinded(survey))
-        steps, rate = self.options.steps, self.options.learning_rate
+        steps, rate = self.recipe.imitation.steps, self.recipe.imitation.learning_rate
         losses = []
         for step in range(index * steps, (index + 1) * steps):
             samples = pick(self.samples, rng.integers(len(self.samples), size=BATCH))

@@ -1,7 +1,7 @@
 """Lifts a planar policy into 3-D, without changing one bit of what it does in the plane.
 
-In the plane every height feature is zero and the vertical output is dropped. This stage imitates
-the expert in 3-D with only the weights of those features and of that output.
+In the plane every height feature is zero and the vertical output is dropped. This stage is
+reinforcement in 3-D of only the weights of those features and of that output.
 """
 
 from dataclasses import replace
@@ -9,7 +9,8 @@ from dataclasses import replace
 import torch
 
 from glas.learning.curriculum import Curriculum
-from glas.learning.imitation import Imitation
+from glas.learning.model import DeepSet
+from glas.learning.reinforcement import Reinforcement
 from glas.learning.stage import Setting
 from glas.onboard.policy import Policy
 from glas.world.airspaces import AIRSPACES
@@ -23,17 +24,19 @@ HEIGHTS = {  # the third feature of each vector
 }
 
 
-class Lifting(Imitation):
+class Lifting(Reinforcement):
     def __init__(self, setting: Setting, start: Policy | None, identity: str) -> None:
-        super().__init__(replace(setting, demonstrations=None), start, identity)
-        self.options = self.recipe.lifting
-        self.rounds = self.options.rounds
+        super().__init__(setting, start, identity, setting.recipe.lifting)
         self.optimizer.param_groups[0]["weight_decay"] = 0.0
-        for name, parameter in self.model.named_parameters():
+        self.restrict(self.model)
+
+    @property
+    def crowds(self) -> Curriculum:
+        return replace(super().crowds, families=tuple(AIRSPACES))
+
+    def restrict(self, network: DeepSet) -> None:
+        for name, parameter in network.named_parameters():
             free = torch.zeros_like(parameter)
             if name in HEIGHTS:
                 free[HEIGHTS[name]] = 1
             parameter.register_hook(free.mul)
-
-    def curriculum(self) -> Curriculum:
-        return replace(super().curriculum(), families=tuple(AIRSPACES))

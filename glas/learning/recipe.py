@@ -64,7 +64,7 @@ class Recipe(Section):
     imitation: ImitationRecipe = ImitationRecipe()
     dagger: DaggerRecipe = DaggerRecipe()
     reinforcement: ReinforcementRecipe = ReinforcementRecipe()
-    lifting: ImitationRecipe = ImitationRecipe(demonstrations=200, rounds=8)
+    lifting: ReinforcementRecipe = ReinforcementRecipe(rounds=60, learning_rate=2e-3)
 
     def curriculum(self, crowding: float = 1.0) -> Curriculum:
         settings = dict[str, float | None](self.settings)
@@ -76,7 +76,7 @@ QUICK: dict[str, Any] = {
     "imitation": {"demonstrations": 120, "rounds": 6, "steps": 500},
     "dagger": {"rounds": 1, "queries": 40, "steps": 500},
     "reinforcement": {"rounds": 40, "decisions": 15_000, "steps": 60},
-    "lifting": {"demonstrations": 30, "rounds": 2, "steps": 500},
+    "lifting": {"rounds": 20, "decisions": 15_000, "steps": 60},
 }
 
 

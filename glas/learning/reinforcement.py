@@ -24,11 +24,11 @@ from glas.errors import InputError
 from glas.learning.critic import Critic
 from glas.learning.experience import Episode, explore, shared_delays
 from glas.learning.model import Batch, DeepSet, to_batch
+from glas.learning.recipe import ReinforcementRecipe
 from glas.learning.samples import join, pick
 from glas.learning.stage import BATCH, Setting, Stage, descend
 from glas.onboard.policy import Policy
 
-CROWDING = 1.7  # times the robots that demonstrations have; the simulator can afford more
 REMEMBERED_ROUNDS = 5
 CRITIC_RATE = 1.5e-3
 CRITIC_HEAD_START = 1000  # steps before the actor learns; at most half of all
@@ -50,9 +50,15 @@ class Experience(NamedTuple):
 
 
 class Reinforcement(Stage):
-    def __init__(self, setting: Setting, start: Policy | None, identity: str) -> None:
+    def __init__(
+        self,
+        setting: Setting,
+        start: Policy | None,
+        identity: str,
+        options: ReinforcementRecipe | None = None,
+    ) -> None:
         super().__init__(setting, start, identity)
-        self._options = self.recipe.reinforcement
+        self._options = options or self.recipe.reinforcement
         self.rounds, self.keeps_best = self._options.rounds, self._options.keep_best
         self._prior_network = copy.deepcopy(self.model).requires_grad_(False)
         self._prior = self.model.to_policy({}, 0)
@@ -86,6 +92,9 @@ class Reinforcement(Stage):
             self._fold(rng)
         return float(np.mean(losses))
 
+    def restrict(self, network: DeepSet) -> None:
+        """Keep a network from learning what this stage must leave alone; here, nothing."""
+
     def preview(self) -> DeepSet:
         """Blend the weights. The two networks are close, so that nearly blends their outputs."""
         blended = copy.deepcopy(self.model)
@@ -99,6 +108,7 @@ class Reinforcement(Stage):
     def _fold(self, rng: np.random.Generator) -> None:
         """Fit one network to the blend, and make it the model."""
         folded, steps = self.preview(), FOLD_STEPS * self.rounds
+        self.restrict(folded)
         optimizer = torch.optim.Adam(folded.parameters(), fused=True)
         for step in range(steps):
             batch = self._recall(rng)[0]
@@ -134,7 +144,7 @@ class Reinforcement(Stage):
         )
 
     def _collect(self, rng: np.random.Generator) -> Experience:
-        policy, curriculum = self.model.to_policy({}, 0), self.recipe.curriculum(CROWDING)
+        policy, curriculum = self.model.to_policy({}, 0), self.crowds
         parts: list[Experience] = []
         decisions = 0
         while decisions < self._options.decisions:

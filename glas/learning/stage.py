@@ -15,11 +15,13 @@ import torch
 
 from glas.errors import InputError
 from glas.files import replacing
+from glas.learning.curriculum import Curriculum
 from glas.learning.model import DeepSet
 from glas.learning.recipe import Recipe
 from glas.onboard.policy import Policy
 
 BATCH = 512
+CROWDING = 1.7  # times the robots that demonstrations have; the simulator can afford more
 WARM_UP = 0.03  # share of a stage over which the learning rate rises
 
 Report = Callable[[str, float, str], None]
@@ -59,6 +61,11 @@ class Stage(ABC):
             "optimizer": self.optimizer,
             "best": self.best,
         }
+
+    @property
+    def crowds(self) -> Curriculum:
+        """The scenarios that this stage is assessed on, and may explore."""
+        return self.recipe.curriculum(CROWDING)
 
     @abstractmethod
     def run_round(self, index: int, rng: np.random.Generator) -> float:

@@ -9,6 +9,7 @@ import numpy as np
 import torch
 
 from glas.errors import InputError
+from glas.learning.curriculum import Curriculum
 from glas.learning.dagger import Dagger
 from glas.learning.demonstrations import find_shards
 from glas.learning.imitation import Imitation
@@ -35,13 +36,16 @@ class StageResult(NamedTuple):
 
 
 def train(
-    setting: Setting, start: Policy | None, assess: Callable[[Policy], float]
+    setting: Setting,
+    start: Policy | None,
+    assessor: Callable[[Curriculum], Callable[[Policy], float]],
 ) -> Iterator[StageResult]:
     """Yield the outcome of each stage.
 
     Args:
         start: The policy to improve. Without one, training starts from the guide.
-        assess: Gives a policy's stretch on scenarios that training does not draw.
+        assessor: Gives the function that finds a policy's stretch, on scenarios of a curriculum
+            that training does not draw.
     """
     _check_device(setting.device)
     torch.set_num_threads(1)  # batches this small gain nothing from more
@@ -53,7 +57,7 @@ def train(
             continue  # the other stages have taught it the heights that those need
         torch.manual_seed(recipe.seed)
         stage = STAGES[name](setting, policy, _identity(setting, name, policy))
-        log = _run_stage(stage, name, assess)
+        log = _run_stage(stage, name, assessor(stage.crowds))
         policy = (stage.best if stage.keeps_best else stage.model).to_policy(
             provenance, recipe.seed
         )

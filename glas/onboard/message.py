@@ -118,7 +118,7 @@ def is_heard(parameters: Parameters, own: Message, other: Message) -> bool:
     """Return whether a message comes from another robot within the sensing radius."""
     offset = other.position - own.position
     limit = parameters.sensing_radius
-    return other.sender != own.sender and dot(offset, offset) <= limit * limit
+    return dot(offset, offset) <= (limit * limit if other.sender != own.sender else -1.0)
 
 
 @record

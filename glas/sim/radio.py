@@ -60,17 +60,15 @@ def listen(
         for entry in range(grid.first[cell], grid.first[cell + 1]):
             sender = grid.items[entry]
             message = radio.sent[latest + sender]
-            if not is_heard(parameters, own, message):
-                continue
-            if parameters.lag > 0:
+            heard = is_heard(parameters, own, message)
+            if parameters.lag > 0 and heard:
                 flight = radio.delay + plants[sender].phase - plants[robot].phase
                 when = step - max(math.ceil(flight / parameters.dt - 1e-6), 1)
-                if (
-                    when < 0
-                    or chance.uniform(radio.seed, chance.LOSS, when, robot, sender) < radio.loss
-                ):
-                    continue
-                message = radio.sent[slot_of(radio, when, sender)]
-            inbox.messages[count] = message
-            count += 1
+                luck = chance.uniform(radio.seed, chance.LOSS, when, robot, sender)
+                message, heard = (
+                    radio.sent[slot_of(radio, when, sender)],
+                    when >= 0 and luck >= radio.loss,
+                )
+            inbox.messages[count] = message  # cheaper than a branch that cannot be guessed
+            count += heard
     inbox.count = count

@@ -24,7 +24,8 @@ class Grid(Record):
 @portable
 def grid_line(grid: Grid, coordinate: float) -> int:
     """Return the row or column that holds a coordinate [m], before wrapping."""
-    return math.floor(coordinate * grid.density)
+    cells = coordinate * grid.density
+    return int(cells) - (1 if float(int(cells)) > cells else 0)  # floor, without calling libm
 
 
 @portable
