@@ -9,7 +9,7 @@ import threading
 
 import typer
 
-from glas.cli import bench, demos, evaluate, export, plan, run, scenario, train, view
+from glas.cli import bench, demos, evaluate, export, flash, fly, plan, run, scenario, train, view
 from glas.errors import InputError
 
 BAD_INPUT = 2
@@ -28,6 +28,8 @@ for name, module in {
     "demos": demos,
     "train": train,
     "export": export,
+    "flash": flash,
+    "fly": fly,
     "scenario": scenario,
     "view": view,
     "bench": bench,

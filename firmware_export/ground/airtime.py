@@ -1,0 +1,70 @@
+"""Whether a fleet fits on its radio channel.
+
+Drones hear each other only on one channel, which the ground station's polls share. Nobody listens
+before sending, so with the channel busy for a share G of the time, about 1 - exp(-2 G) of all
+messages overlap another (pure ALOHA). These figures are worked out from packet sizes, not measured.
+"""
+
+import math
+from collections import Counter
+from collections.abc import Sequence
+
+from firmware_export.ground.fleet import BIT_RATES, Drone
+from firmware_export.protocol import PACKET_BYTES, TICK_RATE
+
+POLL_RATE = 25  # 1/s for each drone; a poll brings back one packet, and it has 17 a second to send
+MOCAP_POLL_RATE = 50  # 1/s; each also carries at most one position
+FRAMING = 10  # bytes of preamble, address, control field and CRC around any payload
+PEER_HEADER = 2  # bytes
+POLL_BYTES = 2 * FRAMING + 13 + 31  # a position up, and a full packet down
+MAX_LOAD = 0.25  # half of the load at which ALOHA delivers most
+MAX_DONGLE_POLLS = 500  # 1/s; each takes a few USB transfers
+
+
+def channel_load(drones: Sequence[Drone], poll_rate: int) -> float:
+    """Return the share of the time for which the channel is busy."""
+    each = TICK_RATE * (FRAMING + PEER_HEADER + PACKET_BYTES) + poll_rate * POLL_BYTES
+    return sum(8 * each / BIT_RATES[drone.radio.rate] for drone in drones)
+
+
+def cautions(drones: Sequence[Drone], poll_rate: int, packet_loss: float) -> list[str]:
+    """Return a line if more messages may overlap than the share that the margins allow for."""
+    overlap = 1 - math.exp(-2 * channel_load(drones[1:], poll_rate))
+    if overlap <= packet_loss:
+        return []
+    return [
+        f"{len(drones)} drones on one channel may lose up to {overlap:.0%} of their messages, and "
+        f"the margins allow for {packet_loss:.0%}; consider raising packet_loss"
+    ]
+
+
+def radio_problems(drones: Sequence[Drone], poll_rate: int) -> list[str]:
+    """Return a line for each reason why these drones could not all hear each other."""
+    first, problems = drones[0], []
+    owners: dict[int, Drone] = {}
+    for drone in drones:
+        radio = drone.radio
+        if (radio.channel, radio.rate) != (first.radio.channel, first.radio.rate):
+            problems.append(
+                f"{drone.name}: is on channel {radio.channel}/{radio.rate} and {first.name} on "
+                f"{first.radio.channel}/{first.radio.rate}; put all on one, to hear each other"
+            )
+        if (owner := owners.setdefault(radio.number, drone)) is not drone:
+            problems.append(
+                f"{drone.name}: its address ends in {radio.number:02X}, as {owner.name}'s does; "
+                "give each a last byte of its own"
+            )
+    if problems:
+        return problems
+    if (load := channel_load(drones, poll_rate)) > MAX_LOAD:
+        return [
+            f"{len(drones)} drones would take {load:.0%} of the radio's airtime, over the limit of "
+            f"{MAX_LOAD:.0%}; fly at most {int(len(drones) * MAX_LOAD / load)} at "
+            f"{first.radio.rate}"
+        ]
+    most = MAX_DONGLE_POLLS // poll_rate
+    return [
+        f"Crazyradio {dongle} has {count} drones and can serve {most}; move some to another"
+        for dongle, count in Counter(drone.radio.dongle for drone in drones).items()
+        if count > most
+    ]

@@ -1,0 +1,105 @@
+"""The checks before take-off. Each returns a line for every problem that it finds."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from firmware_export.ground.clock import Clock
+from firmware_export.ground.link import Link
+from firmware_export.protocol import MIN_TAKE_OFF_VOLTAGE, PROTOCOL, Fault, State, explain
+from glas.onboard.flight.health import MAX_VARIANCE
+
+KALMAN, PID = 2, 1  # of stabilizer.estimator and stabilizer.controller
+RESET = "kalman.resetEstimation"  # the firmware clears it again
+RESTART_TIME = 2.0  # s until the telemetry is all from the new filter
+STANDING_SAMPLES = 10  # over which a position is averaged
+MAX_WANDER = 0.1  # m; of the estimate of a drone that stands still
+
+
+def link_problems(links: Sequence[Link]) -> list[str]:
+    return [
+        f"{link.name}: {link.failure}; check that it is on, and its address"
+        for link in links
+        if link.failure
+    ]
+
+
+def app_problems(links: Sequence[Link]) -> list[str]:
+    problems = []
+    for link in links:
+        if (protocol := link.parameter("glas.protocol")) != PROTOCOL:
+            which = "no glas app" if protocol is None else "an app from another version of glas"
+            problems.append(f"{link.name}: runs {which}; export, build and flash it")
+    return problems
+
+
+def restart_estimators(links: Sequence[Link], clock: Clock) -> None:
+    """Start each Kalman filter afresh. One that ran without positions has wandered off."""
+    for link in links:
+        link.configure("stabilizer.estimator", KALMAN)
+        if link.parameter(RESET) is not None:
+            link.configure(RESET, 1)
+    clock.sleep(RESTART_TIME)
+
+
+def standing_place(link: Link) -> np.ndarray:
+    """Return where a drone on the ground believes itself to be (3,) [m]."""
+    return _recent_positions(link).mean(axis=0)
+
+
+def estimate_problems(links: Sequence[Link]) -> list[str]:
+    """Check that each drone is on the ground, and knows where."""
+    problems = []
+    for link in links:
+        if link.lost or not link.telemetry.complete or len(link.telemetry.track) < STANDING_SAMPLES:
+            problem = f"sends no telemetry{link.failure and ': '}{link.failure}"
+        elif link.status.state != State.IDLE:
+            problem = "is already in the air"
+        elif link.parameter("stabilizer.estimator") != KALMAN:
+            problem = f"is not on the Kalman estimator; set stabilizer.estimator to {KALMAN}"
+        elif not (
+            link.status.uncertainty**2 < MAX_VARIANCE
+            and np.ptp(_recent_positions(link), axis=0).max() < MAX_WANDER
+        ):
+            problem = f"{explain(Fault.BAD_ESTIMATE)}; check its positioning, and leave it still"
+        else:
+            continue
+        problems.append(f"{link.name}: {problem}")
+    return problems
+
+
+def fitness_problems(links: Sequence[Link], policy: int) -> list[str]:
+    """Check battery, controller, hearing, and that each drone holds the policy of this number."""
+    problems = []
+    for link in links:
+        status, others, held = link.status, len(links) - 1, link.parameter("glas.policy") or 0
+        checks = {
+            f"its battery is at {status.battery:.2f} V and needs {MIN_TAKE_OFF_VOLTAGE:g} V; "
+            "charge it": status.battery >= MIN_TAKE_OFF_VOLTAGE,
+            f"{explain(Fault.WRONG_CONTROLLER)}; select that, as Mellinger's ignores the app": (
+                link.parameter("stabilizer.controller") == PID
+            ),
+            f"{explain(Fault.BUILT_IN_AVOIDANCE)}; set that to 0": (
+                not link.parameter("colAv.enable")
+            ),
+            f"hears {status.heard} of the {others} other drones; check their radios' firmware, "
+            "and move them closer": status.heard >= others,
+            f"holds policy {held:08x}, not {policy:08x}; flash it, or name its own in --policy": (
+                held == policy
+            ),
+        }
+        problems += [f"{link.name}: {problem}" for problem, passed in checks.items() if not passed]
+    return problems
+
+
+def movement_problems(links: Sequence[Link], places: np.ndarray) -> list[str]:
+    """Check that the drones still stand at the places (N, 3) [m] that were rehearsed."""
+    return [
+        f"{link.name}: has moved {moved:.2f} m since the rehearsal; start again"
+        for link, place in zip(links, places, strict=True)
+        if not (moved := np.linalg.norm(standing_place(link) - place)) < MAX_WANDER
+    ]
+
+
+def _recent_positions(link: Link) -> np.ndarray:
+    return np.array([sample.position for sample in link.telemetry.track[-STANDING_SAMPLES:]])

@@ -1,0 +1,42 @@
+"""Turns the drones' telemetry into a run, like a simulated one."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from firmware_export.ground.telemetry import MOTION as MOTION_BLOCK
+from firmware_export.ground.telemetry import Sample
+from firmware_export.protocol import MOTION
+from glas.onboard.policy import Policy
+from glas.sim.run import Run
+from glas.world.scenario import Scenario
+
+CLOCK_WRAP = 2**24  # ms
+
+
+def assemble_run(
+    scenario: Scenario, policy: Policy, tracks: Sequence[list[Sample]], begin: float, end: float
+) -> Run:
+    """Return the drones' own estimates between two times [s] of the ground station's clock.
+
+    A drone that stopped reporting stays where it was last.
+    """
+    period, dimensions = MOTION_BLOCK.period, scenario.dimensions
+    time = period * np.arange(max(int((end - begin) / period), 1) + 1)
+    states = np.stack([_resampled(track, begin + time) for track in tracks], axis=1)
+    limit = max(scenario.time_limit, float(time[-1]))
+    flown = replace(scenario, settings=scenario.settings.model_copy(update={"time_limit": limit}))
+    position, velocity = states[..., :dimensions].copy(), states[..., 3 : 3 + dimensions].copy()
+    return Run(flown, MOTION, "crazyflie", 0, time, position, velocity, policy=policy.digest)
+
+
+def _resampled(track: list[Sample], times: np.ndarray) -> np.ndarray:
+    """Return position and velocity (T, 6) at times (T,) of the ground station's clock."""
+    received, milliseconds, position, velocity = map(np.array, zip(*track[:], strict=True))
+    # The radio delays packets unevenly. The drone's clock is steady, and the quickest sets it.
+    taken = np.unwrap(milliseconds, period=CLOCK_WRAP) / 1000
+    taken += (received - taken).min()
+    states = np.hstack([position, velocity])
+    finite = np.isfinite(states).all(axis=1)
+    return np.column_stack([np.interp(times, taken[finite], axis) for axis in states[finite].T])
