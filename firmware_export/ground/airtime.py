@@ -16,7 +16,7 @@ POLL_RATE = 25  # 1/s for each drone; a poll brings back one packet, and it has 
 MOCAP_POLL_RATE = 50  # 1/s; each also carries at most one position
 FRAMING = 10  # bytes of preamble, address, control field and CRC around any payload
 PEER_HEADER = 2  # bytes
-POLL_BYTES = 2 * FRAMING + 13 + 31  # a position up, and a full packet down
+POLL_BYTES = 2 * FRAMING + 31  # a poll and its reply hold less than one full packet, on average
 MAX_LOAD = 0.25  # half of the load at which ALOHA delivers most
 MAX_DONGLE_POLLS = 500  # 1/s; each takes a few USB transfers
 

@@ -17,6 +17,7 @@ from firmware_export.ground.link import connected, load_drivers
 
 ATTEMPTS = 3
 BOOT_TIME = 5.0  # s, with the slowest deck
+PAGE_TIME = 30.0  # s at most for a page of 1 kB, with erasing its sector
 STM32 = Target("cf2", "stm32", "fw", [], [])
 
 Progress = Callable[[str, float, str], None]
@@ -53,6 +54,8 @@ class _Flasher:
         self._drone, self._clock = drone, clock
         self._loader, self._in_bootloader = Bootloader(drone.uri), False
         self._loader.progress_cb = lambda _, percent: progress(drone.name, percent / 100, "")
+        self._loader.terminate_flashing_cb = self._has_stalled
+        self._page_began = 0.0
 
     def persevere(self, image: Image, file: Path, attempts: int) -> Outcome:
         failure = ""
@@ -77,11 +80,17 @@ class _Flasher:
             if not self._loader.start_bootloader(warm_boot=True):
                 raise FlightError("does not answer")
             self._in_bootloader = True
+        self._page_began = self._clock.now()
         with contextlib.redirect_stdout(io.StringIO()):  # cflib prints notes on the radio chip
             self._loader.flash(str(file), [STM32])
         if not self._loader.reset_to_firmware():
             raise FlightError("did not restart")
         self._in_bootloader = False
+
+    def _has_stalled(self) -> bool:
+        """Is asked before each page. cflib would spend 2 s on every packet to a dead drone."""
+        began, self._page_began = self._page_began, self._clock.now()
+        return self._page_began - began > PAGE_TIME
 
     def _verify(self, image: Image) -> None:
         self._clock.sleep(BOOT_TIME)

@@ -11,6 +11,7 @@ from glas.world.scenario import Scenario
 
 MAX_CHANNEL = 125
 MAX_DRONES = 256  # they tell each other apart by one byte
+DRONES_PER_DONGLE = 8  # in a fleet that is made up
 BIT_RATES = {"250K": 250e3, "1M": 1e6, "2M": 2e6}  # bit/s
 FACTORY_PREFIX = 0xE7E7E7E700  # of addresses, to which labs add each drone's number
 
@@ -38,9 +39,9 @@ class Radio(NamedTuple):
         return cls(match[1], int(match[2]), match[3].upper(), int(match[4], 16))
 
     @classmethod
-    def numbered(cls, number: int, channel: int = 80) -> Self:
+    def numbered(cls, number: int, channel: int = 80, dongle: int = 0) -> Self:
         """Return the radio of a drone whose address is E7E7E7E7 and then its number."""
-        return cls("0", channel, "2M", FACTORY_PREFIX + number)
+        return cls(str(dongle), channel, "2M", FACTORY_PREFIX + number)
 
     @property
     def number(self) -> int:
@@ -97,7 +98,8 @@ class Fleet:
         """Return drones cf1, cf2 and so on, for a virtual fleet to stand in for."""
         if count >= MAX_DRONES:
             raise InputError(f"robots: a fleet has at most {MAX_DRONES - 1}, not {count}")
-        return cls(tuple(Drone.on(Radio.numbered(index + 1)) for index in range(count)))
+        radios = (Radio.numbered(n + 1, dongle=n // DRONES_PER_DONGLE) for n in range(count))
+        return cls(tuple(map(Drone.on, radios)))
 
     def first(self, count: int) -> Self:
         if not 0 < count <= len(self.drones):

@@ -1,0 +1,213 @@
+"""Fleet files, firmware images, and flashing virtual drones through cflib."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+import cflib.crtp
+import pytest
+from fleets import firmware, hurry_bootloader, other_policy
+
+from firmware_export import Fleet, VirtualFleet, flash, load_fleet, load_image
+from firmware_export.protocol import stamp
+from firmware_export.virtual.bootloader import LOAD_BUFFER, WRITE_FLASH
+from glas import InputError, load_policy
+
+CRAZYSWARM2 = """
+fileversion: 3
+robots:
+  Alpha:
+    enabled: true
+    uri: radio://0/80/2M/E7E7E7E701
+    initial_position: [0.5, -1, 0]
+    type: cf21
+  spare: {enabled: false, uri: not set up yet}
+  beta: {enabled: yes, uri: "radio://1/80/2m/e7e7e7e70a?rate_limit=100"}
+all:
+  firmware_params: {stabilizer: {controller: 2}}
+"""
+CRAZYSWARM = """
+crazyflies:
+  - {id: 1, channel: 100, type: default, initialPosition: [1.5, 1.5, 0.0]}
+  - {id: 26, channel: 110, type: default, initialPosition: [0.0, -0.5, 0.0]}
+"""
+
+
+@pytest.fixture(autouse=True)
+def _no_radio(monkeypatch):
+    hurry_bootloader(monkeypatch)
+    monkeypatch.setattr(cflib.crtp, "init_drivers", lambda: pytest.fail("reached for a radio"))
+
+
+@pytest.fixture
+def image(tmp_path):
+    (path := tmp_path / "cf2.bin").write_bytes(firmware())
+    return load_image(path, load_policy())
+
+
+def fleet_from(text, tmp_path):
+    (path := tmp_path / "crazyflies.yaml").write_text(text)
+    return [(drone.name, drone.uri, drone.place) for drone in load_fleet(path).drones]
+
+
+def test_a_crazyswarm2_file_gives_its_enabled_drones(tmp_path):
+    assert fleet_from(CRAZYSWARM2, tmp_path) == [
+        ("alpha", "radio://0/80/2M/E7E7E7E701", (0.5, -1, 0)),
+        ("beta", "radio://1/80/2M/E7E7E7E70A", None),
+    ]
+
+
+def test_the_older_list_gives_addresses_in_hexadecimal(tmp_path):
+    assert fleet_from(CRAZYSWARM, tmp_path) == [
+        ("cf1", "radio://0/100/2M/E7E7E7E701", (1.5, 1.5, 0)),
+        ("cf26", "radio://0/110/2M/E7E7E7E71A", (0, -0.5, 0)),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (CRAZYSWARM2.replace("enabled: true", "enable: false"), "robots.alpha.enabled: is missing"),
+        (CRAZYSWARM2.replace("/E7E7E7E701", ""), "robots.alpha.uri: .* not a full radio address"),
+        (CRAZYSWARM2.replace("e70a", "e701"), "beta: .* is given twice"),
+        (CRAZYSWARM2.replace("true", "no").replace("yes", "no"), "robots: none is enabled"),
+        (CRAZYSWARM2.replace("-1, 0]", "-1]"), "robots.alpha.initial_position"),
+        (CRAZYSWARM.replace("110", "126"), r"crazyflies\[1\].channel"),
+        ("crazyflies: []", "a fleet needs 1 to"),
+        ("robots: [{start: [0, 0]}]", "is not a fleet file"),
+    ],
+)
+def test_a_bad_fleet_file_is_refused_by_field(text, message, tmp_path):
+    with pytest.raises(InputError, match=f"crazyflies.yaml: {message}"):
+        fleet_from(text, tmp_path)
+
+
+@pytest.mark.parametrize("command", [["flash", "cf2.bin"], ["fly", "lab"]])
+@pytest.mark.parametrize(
+    ("drones", "message"),
+    [
+        ([], "name the drones with --uri or --fleet"),
+        (["--uri", "radio://0/80/2M"], "not a full radio address"),
+        (["--uri", "radio://0/80/2M/E7E7E7E701", "--fleet", "fleet.yaml"], "not both"),
+    ],
+)
+def test_there_is_no_default_address(cli, command, drones, message):
+    status, _, error = cli(*command, *drones)
+    assert status == 2
+    assert message in error
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (b"", "is not firmware"),
+        (b"\x7fELF" + firmware(), "is not firmware"),
+        (firmware(entry=0x0800_0189), "is not firmware"),  # linked to overwrite the bootloader
+        (firmware(entry=0x0804_0001), "is not firmware"),  # cut short
+        (firmware(size=2**20), "a Crazyflie holds 1,032,192"),
+        (firmware(b""), "has no glas app"),
+        (firmware(b"glas-app:00000001:00000002;"), "another version of glas"),
+        (firmware(stamp(other_policy())), f"holds policy {other_policy().digest[:8]}"),
+    ],
+    ids=["empty", "elf", "misplaced", "truncated", "huge", "stock", "old", "other policy"],
+)
+def test_a_wrong_image_is_refused_before_any_drone_is_reached(cli, content, message):
+    Path("cf2.bin").write_bytes(content)
+    status, output, error = cli("flash", "cf2.bin", "--uri", "radio://0/80/2M/E7E7E7E701")
+    assert (status, output) == (2, "")
+    assert error.startswith("glas: cf2.bin: ")
+    assert message in error
+
+
+def test_the_command_reports_each_drone_and_carries_on_past_a_dead_one(cli, monkeypatch):
+    boards = []
+
+    def switch_off_the_first(twin):
+        boards.extend(twin.boards)
+        boards[0].reachable = False
+        return twin
+
+    monkeypatch.setattr(VirtualFleet, "__enter__", switch_off_the_first)
+    Path("cf2.bin").write_bytes(firmware())
+    Path("fleet.yaml").write_text(CRAZYSWARM2)
+    status, output, _ = cli("flash", "cf2.bin", "--virtual", "--fleet", "fleet.yaml", "--attempts=2")
+    dead, alive, total = output.splitlines()
+    assert dead.startswith("alpha (udp://127.0.0.1:")
+    assert dead.endswith("does not answer (2 attempts)")
+    assert alive.endswith(f"runs policy {load_policy().digest[:8]}")
+    assert (status, total) == (1, "flashed 1 of 2 drones")
+    assert not boards[0].bootloader.image
+    assert boards[1].bootloader.image.startswith(firmware())
+
+
+def test_the_command_succeeds_when_every_drone_does(cli):
+    Path("cf2.bin").write_bytes(firmware())
+    status, output, _ = cli("flash", "cf2.bin", "--virtual", "--robots", 2)
+    assert (status, output.splitlines()[-1]) == (0, "flashed 2 of 2 drones")
+
+
+def spoiling(command, spoil, times):
+    """Interference that calls `spoil` on the first so many bootloader commands of one kind."""
+    left = [times]
+
+    def interfere(packet):
+        if packet.header == 0xFF and packet.data[1] == command and left[0]:
+            left[0] -= 1
+            spoil(packet.data)
+        return packet
+
+    return interfere
+
+
+def misdirect(data):
+    data[4:6] = b"\0\0"  # to page 0, which the bootloader refuses
+
+
+def zero_the_stack(data):
+    data[6:10] = bytes(4)
+
+
+@pytest.mark.parametrize("mishap", ["refused write", "stall", "does not boot"])
+def test_flashing_is_tried_again(image, mishap):
+    with VirtualFleet(Fleet.numbered(1), flashed=False) as twin:
+        (board,) = twin.boards
+        board.interference = {
+            "refused write": spoiling(WRITE_FLASH, misdirect, 1),
+            "stall": spoiling(LOAD_BUFFER, lambda _: twin.fleet.clock.sleep(31), 1),
+            "does not boot": spoiling(LOAD_BUFFER, zero_the_stack, 1),
+        }[mishap]
+        (outcome,) = flash(image, twin.fleet)
+    assert (outcome.attempts, outcome.failure) == (2, "")
+    assert board.bootloader.image.startswith(image.data)
+    assert not board.in_bootloader
+
+
+def test_a_drone_that_is_left_in_its_bootloader_is_reported(image):
+    with VirtualFleet(Fleet.numbered(1), flashed=False) as twin:
+        twin.boards[0].interference = spoiling(WRITE_FLASH, misdirect, 3)
+        (outcome,) = flash(image, twin.fleet)
+    assert "left in its bootloader" in outcome.failure
+    assert twin.boards[0].in_bootloader
+
+
+def test_a_drone_that_does_not_then_run_the_app_is_reported(image):
+    with VirtualFleet(Fleet.numbered(1)) as twin:
+        (outcome,) = flash(image._replace(data=firmware(b"")), twin.fleet, attempts=1)
+    assert outcome.failure == "was written, but does not run the image's app"
+
+
+def test_no_radio_is_reached_while_a_virtual_fleet_is_open(image):
+    with VirtualFleet(Fleet.numbered(1)):
+        (outcome,) = flash(image, Fleet.numbered(1), attempts=1)
+    assert "out of reach while a virtual fleet is open" in outcome.failure
+    assert not cflib.crtp.CLASSES
+
+
+def test_without_cflib_export_works_and_flash_says_what_to_install(tmp_path):
+    script = (
+        "import sys; sys.modules['cflib'] = None; from glas.cli import invoke;"
+        f"print(invoke(['export', '--out', {str(tmp_path)!r}]), invoke(['flash', 'x', '--virtual']))"
+    )
+    result = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert result.stdout.endswith("0 2\n")
+    assert "pip install 'glas[crazyflie]'" in result.stderr
