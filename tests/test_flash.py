@@ -130,7 +130,9 @@ def test_the_command_reports_each_drone_and_carries_on_past_a_dead_one(cli, monk
     monkeypatch.setattr(VirtualFleet, "__enter__", switch_off_the_first)
     Path("cf2.bin").write_bytes(firmware())
     Path("fleet.yaml").write_text(CRAZYSWARM2)
-    status, output, _ = cli("flash", "cf2.bin", "--virtual", "--fleet", "fleet.yaml", "--attempts=2")
+    status, output, _ = cli(
+        "flash", "cf2.bin", "--virtual", "--fleet", "fleet.yaml", "--attempts=2"
+    )
     dead, alive, total = output.splitlines()
     assert dead.startswith("alpha (udp://127.0.0.1:")
     assert dead.endswith("does not answer (2 attempts)")
@@ -167,13 +169,18 @@ def zero_the_stack(data):
     data[6:10] = bytes(4)
 
 
+def skip_a_minute(clock):
+    now = clock.now
+    clock.now = lambda: now() + 60
+
+
 @pytest.mark.parametrize("mishap", ["refused write", "stall", "does not boot"])
 def test_flashing_is_tried_again(image, mishap):
     with VirtualFleet(Fleet.numbered(1), flashed=False) as twin:
         (board,) = twin.boards
         board.interference = {
             "refused write": spoiling(WRITE_FLASH, misdirect, 1),
-            "stall": spoiling(LOAD_BUFFER, lambda _: twin.fleet.clock.sleep(31), 1),
+            "stall": spoiling(LOAD_BUFFER, lambda _: skip_a_minute(twin.fleet.clock), 1),
             "does not boot": spoiling(LOAD_BUFFER, zero_the_stack, 1),
         }[mishap]
         (outcome,) = flash(image, twin.fleet)

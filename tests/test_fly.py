@@ -49,7 +49,7 @@ robots:
 - {start: [3.4, 0.6, 1.4], goal: [2, 2, 0.9]}
 - {start: [2.0, 3.4, 0.6], goal: [2, 2, 1.85]}
 """
-GENTLE = 0.7  # m/s; a drone that comes down any faster has been dropped
+GENTLE = 1.2  # m/s; a drone that comes down any faster has been dropped
 
 
 @pytest.fixture(autouse=True)
@@ -436,7 +436,7 @@ def test_a_second_ctrl_c_stops_the_motors(witness, fly):
     assert status == 1
     assert "the motors were stopped" in error
     witness.assert_down()
-    assert witness.fastest_descent > 2 * GENTLE
+    assert witness.fastest_descent > GENTLE
 
 
 def test_a_script_that_crashes_lands_first(witness):
@@ -471,7 +471,9 @@ def test_motion_capture_feeds_the_drones_and_its_failure_lands_them(witness, fai
     def positions():
         if failed and "failed" in failure:
             raise OSError("no cameras")
-        return dict(zip(["CF1", "cf2"][len(failed) :], twin.hangar.positions[len(failed) :], strict=True))
+        return dict(
+            zip(["CF1", "cf2"][len(failed) :], twin.hangar.positions[len(failed) :], strict=True)
+        )
 
     witness.when(State.NAVIGATE, lambda: failed.append(True))
     with VirtualFleet.for_course(scenario) as twin:

@@ -3,6 +3,7 @@
 import contextlib
 import io
 import tempfile
+import warnings
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -81,7 +82,10 @@ class _Flasher:
                 raise FlightError("does not answer")
             self._in_bootloader = True
         self._page_began = self._clock.now()
-        with contextlib.redirect_stdout(io.StringIO()):  # cflib prints notes on the radio chip
+        with (  # cflib prints notes on the radio chip, and leaves the file for Python to close
+            contextlib.redirect_stdout(io.StringIO()),
+            warnings.catch_warnings(action="ignore", category=ResourceWarning),
+        ):
             self._loader.flash(str(file), [STM32])
         if not self._loader.reset_to_firmware():
             raise FlightError("did not restart")

@@ -81,10 +81,12 @@ class Flight:
             self._resources = resources.pop_all()
         return self
 
-    def __exit__(self, error_type: type | None, *_: object) -> None:
+    def __exit__(self, _: object, error: BaseException | None, __: object) -> None:
         self._resources.close()
-        if not error_type:
-            refuse(self.trouble)
+        if error is None or isinstance(error, FlightError):  # the landing may have added to it
+            known = str(error or "").splitlines()
+            if news := [line for line in self.trouble if line not in known]:
+                raise FlightError("\n".join(known + news)) from None
 
     @property
     def statuses(self) -> dict[str, Status | None]:

@@ -49,7 +49,7 @@ class Link:
         self.uploading = False
         self._clock = clock
         self._sender = ThreadPoolExecutor(1, f"glas {drone.name}")
-        self._latest: Future
+        self._waiting: set[Future] = set()
         self._cf = cf = Crazyflie()  # without the table cache, whose files cflib passes to eval
         cf.link_established.add_callback(self._on_answer)
         cf.fully_connected.add_callback(self._on_ready)
@@ -58,9 +58,9 @@ class Link:
         self._send(cf.open_link, drone.uri)
 
     @property
-    def backed_up(self) -> bool:
-        """Whether something is still waiting to be sent."""
-        return not self._latest.done()
+    def backlog(self) -> int:
+        """How many packets are waiting to be sent."""
+        return len(self._waiting)
 
     @property
     def silence(self) -> float:
@@ -127,7 +127,8 @@ class Link:
             except Exception as error:  # cflib has no narrower type
                 self.failure = self.failure or f"cflib failed: {error!r}"
 
-        self._latest = work = self._sender.submit(attempt)
+        self._waiting.add(work := self._sender.submit(attempt))
+        work.add_done_callback(self._waiting.discard)
         self._clock.allow_for(work)
 
     def _limit_polling(self, rate: int) -> None:

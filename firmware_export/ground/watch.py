@@ -15,6 +15,8 @@ PERIOD = 0.03  # s between ticks
 BEAT_PERIOD = 0.45  # s; the app lands after 2 s without one
 REACTION_TIME = 1.0  # s for an order to show in the telemetry
 MAX_UNSEEN = 0.5  # s for which motion capture may lose a drone
+FRESH_BACKLOG = 2  # packets; behind more, a position would be stale by its turn
+MAX_BACKLOG = 8  # beyond it a link is stuck, and heartbeats would only pile up before an order
 AIRBORNE = (State.TAKE_OFF, State.HOLD, State.NAVIGATE)  # and not on its way down
 
 
@@ -122,7 +124,7 @@ class Watch:
                 x, y, z = map(float, frame.get(link.name.lower(), [math.nan] * 3))
                 if math.isfinite(x + y + z):
                     self._seen_at[index] = self._clock.now()
-                    if not link.backed_up:  # or it would be stale by its turn
+                    if link.backlog < FRESH_BACKLOG:
                         link.give_position((x, y, z))
         except Exception as error:  # the user's code must not take the heartbeat down with it
             if not self.trouble:
@@ -145,7 +147,7 @@ class Watch:
     def _send_beat(self) -> None:
         self._beaten_at, self._beat = self._clock.now(), (self._beat + 1) % 256
         for link in self._links:
-            if link.backed_up:
+            if link.backlog > MAX_BACKLOG:
                 continue
             if not link.lost:  # one that hears us but cannot answer must come down too
                 link.tell("glas.beat", self._beat)
@@ -160,5 +162,5 @@ class Watch:
             self._stopped_at = self._clock.now()
             self._note("the motors were stopped; restart the drones before they fly again")
         for link in self._links:
-            if first or not link.backed_up:
+            if first or not link.backlog:
                 link.stop_motors()

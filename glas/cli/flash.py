@@ -31,9 +31,13 @@ def command(
         if virtual:
             fleet = stack.enter_context(VirtualFleet(fleet, network, flashed=False)).fleet
         progress = stack.enter_context(console.progress())
-        for drone, tries, failure in flash(firmware, fleet, attempts, progress):
-            outcome = failure or f"runs policy {firmware.stamp.policy:08x}"
-            echo(f"{drone.name} ({drone.uri}): {outcome}" + f" ({tries} attempts)" * (tries > 1))
-            flashed += not failure
+        try:
+            for drone, tries, failure in flash(firmware, fleet, attempts, progress):
+                outcome = failure or f"runs policy {firmware.stamp.policy:08x}"
+                retries = f" ({tries} attempts)" if tries > 1 else ""
+                echo(f"{drone.name} ({drone.uri}): {outcome}{retries}")
+                flashed += not failure
+        except KeyboardInterrupt:
+            console.note("glas: interrupted; docs/crazyflie.md#recovery restores a half-written drone")
     echo(f"flashed {flashed} of {len(fleet.drones)} drones")
     return 0 if flashed == len(fleet.drones) else console.FELL_SHORT
