@@ -89,7 +89,14 @@ class Simulation:
     def fail(self, robot: int) -> None:
         """Make a robot brake for good, and tell its neighbors so."""
         self._swarm.scenario.check_robot(robot)
-        self._swarm.fleet.robots[robot].halted = True
+        swarm, settings = self._swarm, self._swarm.scenario.settings
+        swarm.fleet.robots[robot].halted = True
+        failures = settings.failures | {
+            robot: min(self.time, settings.failures.get(robot, math.inf))
+        }
+        swarm.scenario = replace(
+            swarm.scenario, settings=settings.model_copy(update={"failures": failures})
+        )
 
     def run(self) -> Run:
         """Return all that has happened so far. Its scenario has the goals reached and pending."""
