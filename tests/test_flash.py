@@ -213,8 +213,9 @@ def test_no_radio_is_reached_while_a_virtual_fleet_is_open(image):
 def test_without_cflib_export_works_and_flash_says_what_to_install(tmp_path):
     script = (
         "import sys; sys.modules['cflib'] = None; from glas.cli import invoke;"
-        f"print(invoke(['export', '--out', {str(tmp_path)!r}]), invoke(['flash', 'x', '--virtual']))"
+        "print(invoke(['export', '--out', sys.argv[1]]), invoke(['flash', 'x', '--virtual']))"
     )
-    result = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    command = [sys.executable, "-c", script, tmp_path]
+    result = subprocess.run(command, capture_output=True, text=True)
     assert result.stdout.endswith("0 2\n")
     assert "pip install 'glas[crazyflie]'" in result.stderr

@@ -23,6 +23,7 @@ from judge import least_gap
 import glas
 from firmware_export import Fleet, Flight, FlightError, VirtualFleet, flash, load_image
 from firmware_export.ground.airtime import MOCAP_POLL_RATE, POLL_RATE, cautions, radio_problems
+from firmware_export.ground.itinerary import Itinerary
 from firmware_export.ground.link import Link
 from firmware_export.ground.mocap import motion_capture
 from firmware_export.ground.recording import assemble_run
@@ -439,6 +440,34 @@ def test_a_second_ctrl_c_stops_the_motors(witness, fly):
     assert witness.fastest_descent > GENTLE
 
 
+def test_the_time_limit_lands_the_fleet_and_drops_later_trials(witness, fly, monkeypatch):
+    monkeypatch.setattr(Itinerary, "finished", False)
+    status, _, error = fly("--repeat", 2, "--time-limit", 8)
+    assert status == 1
+    assert "the time limit passed" in error
+    assert [path.name for path in Path().glob("*.npz")] == ["run-1.npz"]
+    witness.assert_landed(loads(PAIR))
+
+
+def test_a_fault_of_the_last_flight_does_not_stop_the_next(witness):
+    def hover(flight):
+        with flight:
+            flight.take_off()
+            flight.advance(10)
+
+    scenario = loads(PAIR)
+    witness.when(State.HOLD, lambda: setattr(witness.drones[1], "battery", 3.0))
+    with VirtualFleet.for_course(scenario) as twin:
+        with pytest.raises(FlightError, match="low battery"):
+            hover(Flight(scenario, twin.fleet))
+        witness.drones[1].battery = 4.1
+        with Flight(scenario, twin.fleet) as flight:
+            flight.take_off()
+            flight.navigate()
+            assert flight.settle()
+    witness.assert_landed(scenario)
+
+
 def test_a_script_that_crashes_lands_first(witness):
     def script():
         with VirtualFleet.for_course(scenario) as twin, Flight(scenario, twin.fleet) as flight:
@@ -471,22 +500,23 @@ def test_motion_capture_feeds_the_drones_and_its_failure_lands_them(witness, fai
     def positions():
         if failed and "failed" in failure:
             raise OSError("no cameras")
-        return dict(
-            zip(["CF1", "cf2"][len(failed) :], twin.hangar.positions[len(failed) :], strict=True)
-        )
+        first, second = twin.hangar.positions
+        return {"cf2": second} if failed else {"CF1": first, "cf2": second}
+
+    def script():
+        with Flight(scenario, twin.fleet, positions=positions) as flight:
+            flight.take_off()
+            given = [drone.external_position for drone in witness.drones]
+            np.testing.assert_allclose(given, twin.hangar.positions, atol=0.03)
+            flight.navigate()
+            flight.settle()
 
     witness.when(State.NAVIGATE, lambda: failed.append(True))
     with VirtualFleet.for_course(scenario) as twin:
         for drone in witness.drones:
             drone.blind, drone.parameters["stabilizer.estimator"].value = True, 1
-        flight = Flight(scenario, twin.fleet, positions=positions).__enter__()
-        flight.take_off()
-        given = [drone.external_position for drone in witness.drones]
-        np.testing.assert_allclose(given, twin.hangar.positions, atol=0.03)
-        flight.navigate()
-        with pytest.raises(FlightError, match=f"motion capture {failure}"), ExitStack() as stack:
-            stack.push(flight)
-            flight.settle()
+        with pytest.raises(FlightError, match=f"motion capture {failure}"):
+            script()
     witness.assert_landed(scenario)
 
 

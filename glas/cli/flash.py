@@ -38,6 +38,8 @@ def command(
                 echo(f"{drone.name} ({drone.uri}): {outcome}{retries}")
                 flashed += not failure
         except KeyboardInterrupt:
-            console.note("glas: interrupted; docs/crazyflie.md#recovery restores a half-written drone")
+            console.note(
+                "glas: interrupted; docs/crazyflie.md#recovery restores a half-written drone"
+            )
     echo(f"flashed {flashed} of {len(fleet.drones)} drones")
     return 0 if flashed == len(fleet.drones) else console.FELL_SHORT

@@ -98,6 +98,8 @@ def _confirm(flight: "Flight", yes: bool) -> None:
 
 def _fly(flight: "Flight", repeat: int, runs: list["Run"]) -> None:
     """Fly the trials and land. Each run is added to `runs`, even one that is cut short."""
+    from firmware_export import FlightError
+
     try:
         flight.take_off()
         for trial in range(repeat):
@@ -109,7 +111,7 @@ def _fly(flight: "Flight", repeat: int, runs: list["Run"]) -> None:
             finally:
                 runs.append(flight.run())
             if not arrived:
-                break
+                raise FlightError("the time limit passed before all drones rested at their goals")
     finally:
         flight.land()
 
