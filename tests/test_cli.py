@@ -39,6 +39,14 @@ def test_falling_short_is_status_one_and_names_the_robots(cli):
     assert "robot 5 ('cf6') is at (" in out
 
 
+def test_flags_override_a_preset_and_a_run_records_them(cli):
+    flags = "--preset", "lab", "--delay", "0.1", "--fail", "2@4", "--time-limit", "60"
+    status, out, _ = cli("run", "lab", *flags, "--out", "run.npz", "--json")
+    settings = glas.load_run("run.npz").scenario.settings
+    assert (settings.delay, settings.packet_loss, settings.failures) == (0.1, 0.1, {2: 4})
+    assert (status, json.loads(out)["dynamics"], json.loads(out)["arrived"]) == (1, "quadrotor", 5)
+
+
 def test_plan_reports_each_outcome(cli):
     Path("swap.yaml").write_text(SWAP)
     status, out, _ = cli("plan", "swap.yaml", "--effort", "1", "--crazyswarm", "csv", "--json")
@@ -109,7 +117,13 @@ def test_demos_train_fine_tune_and_export(cli):
 
 @pytest.mark.parametrize(
     ("what", "figure"),
-    [("sim", "steps_per_second"), ("search", "first_stretch"), ("milp", "first_cost")],
+    [
+        ("sim", "steps_per_second"),
+        ("scale", "microseconds"),
+        ("finish", "success"),
+        ("search", "first_stretch"),
+        ("milp", "first_cost"),
+    ],
 )
 def test_bench_reports_its_figures(cli, what, figure):
     assert (
@@ -132,6 +146,13 @@ def test_bench_reports_its_figures(cli, what, figure):
         ("run lab --out . ", "is a folder"),
         ("run lab --out file/run.npz", "file"),
         ("run window --controller orca", "planar"),
+        ("run lab --fail 3", "as 3@5.0"),
+        ("run lab --fail 6@1", "there is no robot 6"),
+        ("run lab --wind 1.9", "too little to fly with"),
+        ("run lab --preset lab --dt 0.1", "a quadrotor needs from 0.01 to 0.05 s"),
+        ("run lab --controller orca --delay 0.1", "orca is not modelled with delay"),
+        ("run lab --controller expert --map sensed", "expert is not modelled with map"),
+        ("export", "give --out DIR"),
         ("plan lab --budget -1", "budget: must be a positive"),
         ("plan lab --dynamics single --crazyswarm csv", "plan for a double"),
         ("eval lab lab --out out", "2 scenarios are named 'lab'"),

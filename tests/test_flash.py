@@ -218,4 +218,4 @@ def test_without_cflib_export_works_and_flash_says_what_to_install(tmp_path):
     command = [sys.executable, "-c", script, tmp_path]
     result = subprocess.run(command, capture_output=True, text=True)
     assert result.stdout.endswith("0 2\n")
-    assert "pip install 'glas[crazyflie]'" in result.stderr
+    assert "'crazyflie' extra" in result.stderr

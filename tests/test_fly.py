@@ -22,7 +22,7 @@ from judge import least_gap
 
 import glas
 from firmware_export import Fleet, Flight, FlightError, VirtualFleet, flash, load_image
-from firmware_export.ground.airtime import MOCAP_POLL_RATE, POLL_RATE, cautions, radio_problems
+from firmware_export.ground.airtime import MOCAP_POLL_RATE, POLL_RATE, likely_loss, radio_problems
 from firmware_export.ground.itinerary import Itinerary
 from firmware_export.ground.link import Link
 from firmware_export.ground.mocap import motion_capture
@@ -353,8 +353,8 @@ def test_a_fleet_must_fit_the_radio():
     assert "Crazyradio 0 has 21 drones and can serve 20" in problems(21, dongles=1)
     twins = Fleet.from_uris(["radio://0/80/2M/E7E7E7E701", "radio://0/80/2M/E7E7E7E801"])
     assert "last byte" in radio_problems(twins.drones, POLL_RATE)[0]
-    assert not cautions(Fleet.numbered(6).drones, POLL_RATE, 0.1)
-    assert cautions(Fleet.numbered(16).drones, POLL_RATE, 0.1)
+    losses = [likely_loss(Fleet.numbered(count).drones, POLL_RATE) for count in (6, 16)]
+    assert losses == [0.09, 0.25]
 
 
 @pytest.mark.parametrize("answer", ["n\n", "\n", ""])

@@ -69,7 +69,7 @@ def test_the_torch_model_is_the_onboard_network(samples):
     items = as_samples(samples).items
     onboard = [network_correction(weights[0], items[row].observation)[:] for row in range(200)]
     expected = batch.guide[:200] + batch.gain[:200] * torch.tensor(onboard)
-    expected[samples["planar"][:200].copy(), 2] = 0
+    expected[samples["parameters"]["planar"][:200].copy(), 2] = 0
     torch.testing.assert_close(model(batch)[:200], expected, atol=1e-5, rtol=0)
     reordered = batch._replace(
         neighbors=batch.neighbors.flip(1), neighbor_weights=batch.neighbor_weights.flip(1)
@@ -213,3 +213,23 @@ def test_recipes_layer_and_refuse_misspellings(tmp_path):
 
 def test_the_shipped_policy_came_from_the_default_recipe():
     assert glas.load_policy().recipe == make_recipe().model_dump(mode="json") | {"start": None}
+
+
+def test_lifting_teaches_heights_and_changes_no_bit_in_the_plane(tmp_path):
+    brief = {"rounds": 2, "decisions": 2000, "steps": 10, "keep_best": False}
+    setting = Setting(
+        make_recipe({"stages": ["lifting"], "lifting": brief}),
+        tmp_path,
+        None,
+        "cpu",
+        1,
+        lambda *_: None,
+    )
+    before = glas.load_policy()
+    (result,) = train(setting, before, lambda crowds: lambda policy: 1.0)
+    for name, same in (("forest", True), ("window", False)):
+        runs = [
+            glas.simulate(glas.load(name, time_limit=5), policy)
+            for policy in (before, result.policy)
+        ]
+        assert np.array_equal(runs[0].position, runs[1].position) == same

@@ -155,3 +155,16 @@ def test_a_maze_too_intricate_for_the_scout_is_flown_with_its_roadmap():
     assert len(scenario.obstacles) <= MAX_SHAPES
     assert new_controller(scenario, Motion(), None).course.corner_count > 0
     assert glas.assess(scenario).solved
+
+
+def test_a_robot_with_more_obstacles_in_reach_than_it_can_remember_brakes():
+    turns = np.exp(2j * np.pi * np.arange(70) / 80)
+    pins = [
+        glas.Obstacle(type="sphere", center=(2 + z.real, 2 + z.imag), size=(0.005,))
+        for z in 0.3 * turns
+    ]
+    pins += [glas.Obstacle(type="sphere", center=(3.5, 3.5), size=(0.1,))]
+    scenario = make(
+        (4, 4), [(2, 2)], [(2.05, 2)], pins, map="sensed", time_limit=5, goal_tolerance=0.01
+    )
+    assert np.ptp(glas.simulate(scenario).position, axis=0).max() == 0

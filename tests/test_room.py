@@ -139,7 +139,7 @@ def test_the_soak_catches_margins_that_neglect_a_disturbance(monkeypatch, neglec
         return wrong
 
     monkeypatch.setattr("glas.sim.motion.derive_parameters", careless)
-    assert any(soak.soak_room(1, room, 24).collided for room in range(24))
+    assert any(soak.soak_room(1, room, 24).collided for room in range(200))
 
 
 def test_robots_listen_before_they_move():

@@ -94,7 +94,8 @@ def check(scenario: Scenario, policy: Policy | None = None, ticks: int = 1000) -
             break
     agreement = len(counts), agreeing, statistics.fmean(neighbors)
     cost = round(statistics.fmean(counts)), max(counts), emulator.stack_used
-    return Report(*agreement, *cost, *_footprint(app))
+    stack_room, ram, flash, forbidden = _footprint(app)
+    return Report(*agreement, *cost, stack_room, ram, flash, forbidden)
 
 
 def _there_and_back(scenario: Scenario) -> Scenario:

@@ -27,15 +27,9 @@ def channel_load(drones: Sequence[Drone], poll_rate: int) -> float:
     return sum(8 * each / BIT_RATES[drone.radio.rate] for drone in drones)
 
 
-def cautions(drones: Sequence[Drone], poll_rate: int, packet_loss: float) -> list[str]:
-    """Return a line if more messages may overlap than the share that the margins allow for."""
-    overlap = 1 - math.exp(-2 * channel_load(drones[1:], poll_rate))
-    if overlap <= packet_loss:
-        return []
-    return [
-        f"{len(drones)} drones on one channel may lose up to {overlap:.0%} of their messages, and "
-        f"the margins allow for {packet_loss:.0%}; consider raising packet_loss"
-    ]
+def likely_loss(drones: Sequence[Drone], poll_rate: int) -> float:
+    """Return the share of a drone's messages that the others' traffic may overlap."""
+    return round(1 - math.exp(-2 * channel_load(drones[1:], poll_rate)), 2)
 
 
 def radio_problems(drones: Sequence[Drone], poll_rate: int) -> list[str]:

@@ -1,6 +1,5 @@
 """One flight of a fleet, from connecting to landing."""
 
-import logging
 import math
 from collections.abc import Callable, Mapping
 from contextlib import ExitStack
@@ -44,7 +43,8 @@ class Flight:
         positions: The source of positions, for drones that do not find their own.
 
     Attributes:
-        scenario: The course; after `prepare`, from where the drones stand.
+        scenario: The course, with the losses of a fleet this large; after `prepare`, from
+            where the drones stand.
     """
 
     def __init__(
@@ -68,8 +68,10 @@ class Flight:
         drones, clock = self._fleet.drones, self._clock
         poll_rate = airtime.MOCAP_POLL_RATE if self._positions else airtime.POLL_RATE
         refuse(airtime.radio_problems(drones, poll_rate))
-        for caution in airtime.cautions(drones, poll_rate, self.scenario.settings.packet_loss):
-            logging.getLogger("glas").warning("%s", caution)
+        settings = self.scenario.settings
+        if (loss := airtime.likely_loss(drones, poll_rate)) > settings.packet_loss:
+            settings = settings.model_copy(update={"packet_loss": loss})
+            self.scenario = replace(self.scenario, settings=settings)
         with ExitStack() as resources:
             self._links = links = resources.enter_context(connected(drones, clock))
             refuse(preflight.link_problems(links) or preflight.app_problems(links))

@@ -28,7 +28,7 @@ def motion_capture(system: str, hostname: str) -> Iterator[Positions]:
     try:
         import motioncapture
     except ImportError:
-        raise InputError("motion capture needs a package: pip install 'glas[mocap]'") from None
+        raise InputError("motion capture needs a package; install the 'mocap' extra") from None
     try:
         cameras = motioncapture.connect(system, {"hostname": hostname})
     except RuntimeError as error:

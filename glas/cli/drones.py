@@ -35,7 +35,7 @@ def choose_fleet(
     from firmware_export.ground.fleet_file import load_fleet
 
     if not importlib.util.find_spec("cflib"):
-        raise InputError("drones need cflib: pip install 'glas[crazyflie]'")
+        raise InputError("drones need cflib; install glas with its 'crazyflie' extra")
     if uris and file:
         raise InputError("give --uri or --fleet, not both")
     if file:

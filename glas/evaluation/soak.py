@@ -86,9 +86,9 @@ def draw_room(rng: np.random.Generator, robots: int = ROBOTS) -> tuple[Scenario,
         return float(rng.uniform(0, most)) if rng.random() < 0.7 else 0.0
 
     while True:
-        dynamics = rng.choice(["single", "double", "quadrotor"], p=[0.2, 0.5, 0.3])
+        dynamics = str(rng.choice(["single", "double", "quadrotor"], p=[0.2, 0.5, 0.3]))
         conditions: dict[str, Any] = {
-            "dynamics": str(dynamics),
+            "dynamics": dynamics,
             "max_speed": rng.uniform(0.3, 1.0),
             "max_acceleration": rng.uniform(1, 5),
             "position_noise": sometimes(0.012),
@@ -96,7 +96,6 @@ def draw_room(rng: np.random.Generator, robots: int = ROBOTS) -> tuple[Scenario,
             "packet_loss": sometimes(0.4),
             "wind": sometimes(0.3),
             "asynchronous": rng.random() < 0.7,
-            "failures": {int(rng.integers(robots)): rng.uniform(0, 10)},
             "map": "sensed" if rng.random() < 0.2 else "known",
         }
         dt = rng.uniform(0.02, 0.05 if dynamics == "quadrotor" else 0.12)
@@ -104,13 +103,14 @@ def draw_room(rng: np.random.Generator, robots: int = ROBOTS) -> tuple[Scenario,
         try:
             motion = Motion(conditions["dynamics"], dt)
             # Lay the room out for robots as large as the margins make them.
-            probe = generate(family, 1, 0, 4, **conditions | {"failures": None})
+            probe = generate(family, 1, 0, 4, **conditions)
             size = 5 if family == "pillars" else 6
             padded = motion.parameters(probe).clearance
             room = generate(family, robots, int(rng.integers(2**31)), size, radius=padded)
         except InputError:
             continue
-        return replace(room, settings=layered_settings(conditions)), motion
+        failure = {"failures": {int(rng.integers(robots)): rng.uniform(0, 10)}}
+        return replace(room, settings=layered_settings(conditions, failure)), motion
 
 
 def soak_room(seed: int, index: int, robots: int = ROBOTS) -> Soak:

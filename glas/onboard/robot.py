@@ -164,7 +164,7 @@ def notice(controller: Controller, robot: Robot, survey: Survey, label: int, sha
             slot = farthest_shape(course, here)
             forgotten = distance_from(atlas.shapes[slot], here)
             if forgotten < barrier_reach(controller.parameters):
-                robot.beliefs.wary = max(robot.beliefs.wary, 1)
+                robot.beliefs.wary = max(robot.beliefs.wary, 2)  # until after the next scan
             if distance_from(shape, here) >= forgotten:
                 return
         survey.labels[slot] = label

@@ -121,7 +121,8 @@ def track_progress(parameters: Parameters, guide: Guide, standing: Standing) -> 
     standing.despair += elapsed
     standing.recent_to_go += guide.revision  # learning that the way is longer is no setback
     standing.least_to_go += guide.revision
-    if is_stranded(guide):  # it has no lane to claim
+    covered = norm(guide.goal - guide.target) > parameters.goal_tolerance
+    if covered or is_stranded(guide):  # no claim could bring it home
         standing.stalled = 0.0
     if is_home(parameters, guide):
         standing.level = DISPLACED
