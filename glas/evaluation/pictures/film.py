@@ -21,7 +21,9 @@ def write_gif(scene: Scene, path: Path) -> None:
     film = _Film(scene, dpi=100, rate=20, longest=10)
     palette = _palette(scene, film)
     first, *rest = (
-        Image.fromarray(film.frame(time)).quantize(palette=palette, dither=Image.Dither.NONE)
+        Image.fromarray(film.frame(time))
+        .convert("RGB")
+        .quantize(palette=palette, dither=Image.Dither.NONE)
         for time in film.times
     )
     durations = [1000 / film.rate] * len(rest) + [1000 * HOLD]
@@ -35,6 +37,7 @@ def write_mp4(scene: Scene, path: Path) -> None:
     encoder = imageio_ffmpeg.write_frames(
         str(path.absolute()),  # or a colon in the name would pass for a protocol
         film.size,
+        pix_fmt_in="rgba",
         fps=film.rate,
         codec="libx264",
         quality=None,
@@ -74,7 +77,7 @@ class _Film:
         self.size = self._canvas.get_width_height()
 
     def frame(self, time: float) -> np.ndarray:
-        """Return the picture (height, width, 3) of a time [s] in the run."""
+        """Return the picture (height, width, RGBA) of a time [s] in the run."""
         settings, poster = self._scene.scenario.settings, self._poster
         ages = np.linspace(TRAIL * settings.radius / settings.max_speed, 0, TRAIL_POINTS)
         poster.show(time, self._scene.robots_at(time - ages))
@@ -83,13 +86,15 @@ class _Film:
         self._canvas.restore_region(self._background)
         for artist in self._moving:
             poster.figure.draw_artist(artist)
-        return np.asarray(self._canvas.buffer_rgba())[..., :3].copy()
+        return np.array(self._canvas.buffer_rgba())
 
 
 def _palette(scene: Scene, film: _Film) -> Image.Image:
     """Return one palette for all frames, so that none flickers: our inks, and then their blends."""
     inks = [ImageColor.getrgb(ink) for ink in ("white", *INKS.values(), *scene.palette)]
     glimpses = np.concatenate([film.frame(time) for time in np.quantile(film.times, (0.2, 0.5, 1))])
-    palette = Image.fromarray(glimpses).quantize(255 - len(inks), Image.Quantize.MAXCOVERAGE)
+    palette = Image.fromarray(glimpses[..., :3]).quantize(
+        255 - len(inks), Image.Quantize.MAXCOVERAGE
+    )
     palette.putpalette([channel for ink in inks for channel in ink] + (palette.getpalette() or []))
     return palette
