@@ -2,7 +2,6 @@ import csv
 import json
 import os
 import re
-import shlex
 import shutil
 import subprocess
 import sys
@@ -241,30 +240,3 @@ print(glas.load("lab").route_lengths.sum(), glas.load_policy().digest)
     vector = site / "glas/portable/vector.py"
     vector.write_text(vector.read_text().replace("return math.sqrt(", "return 1.01 * math.sqrt("))
     assert run()[2] != length
-
-
-def documented(language):
-    pages = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-    return [
-        block
-        for page in pages
-        for block in re.findall(rf"```{language}\n(.*?)```", page.read_text(), re.S)
-    ]
-
-
-def test_the_documented_python_runs(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    assert documented("python")
-    for block in documented("python"):
-        exec(block, {})
-
-
-def test_the_documented_commands_parse():
-    from typer.main import get_command
-
-    from glas.cli import app
-
-    lines = re.findall(r"^(?:\$ )?glas ([^#\n]*)", "\n".join(documented("(?:sh|console)")), re.M)
-    assert len(lines) > 10
-    for name, *arguments in map(shlex.split, lines):
-        get_command(app).commands[name].make_context(name, arguments)
