@@ -82,7 +82,7 @@ def _compile(function: Callable[..., Any]) -> Any:
 
 
 class _CompilationNotice(event.Listener):  # type: ignore[misc]
-    """Explains the one long wait, the first time that it begins."""
+    """Explains a long wait, the first time that it begins."""
 
     given = False
 
@@ -90,7 +90,7 @@ class _CompilationNotice(event.Listener):  # type: ignore[misc]
         if not self.given and compilation.data["dispatcher"].__module__.startswith("glas."):
             self.given = True
             logging.getLogger("glas").warning(
-                "Compiling glas for this computer. It takes under a minute and happens once."
+                "Compiling a part of glas for this computer. It takes under a minute, and is kept."
             )
 
     def on_end(self, compilation: Any) -> None:

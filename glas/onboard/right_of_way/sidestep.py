@@ -84,9 +84,8 @@ def choose_sidestep(
         retreat = RETREAT_WEIGHT * norm(start + step - lane.start)
         rating = (clear + retreat) / radius + dot(direction, bias)
         if rating > best_rating:
-            rating -= (
-                wariness * crowding(parameters, nearest, leader.priority, start, step) / radius
-            )
+            blocked = crowding(parameters, nearest, leader.priority, start, step)
+            rating -= wariness * blocked / radius
         if rating > best_rating and norm(direction) > 0.0:
             best = direction
             best_rating = rating
