@@ -218,6 +218,13 @@ def test_a_passage_that_the_margins_close_is_named(top, outcome):
     assert not cautions(scenario.undisturbed(), Motion())
 
 
+@pytest.mark.parametrize(("noise", "count"), [(0.01, 0), (0.02, 2), (0.4, 3)])
+def test_starts_inside_the_tracking_error_are_named(noise, count):
+    starts = [(3, 3), (3.4, 3), (1, 5)]
+    lines = cautions(make((9, 9), starts, starts, position_noise=noise), Motion())
+    assert [line.split()[1] for line in lines] == [str(count)] * bool(count)
+
+
 def test_robots_use_height_to_pass():
     ends = [(0.5, 0.2, 1.5), (4.5, 0.2, 1.5)]
     run = glas.simulate(make((5, 0.4, 3), ends, ends[::-1]))

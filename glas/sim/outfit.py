@@ -91,11 +91,9 @@ def cautions(scenario: Scenario, motion: Motion) -> list[str]:
             f"which is {narrow.width:.2f} m wide and would need {narrow.needed:.2f} m; "
             f"{scenario.label(narrow.robot)} {outcome}"
         )
-    gaps = find_contacts(scenario.course, scenario.starts[None].copy(), settings.downwash)
-    pair_error = (parameters.apart - MARGIN * settings.radius) / 2 - settings.radius
-    tight = (gaps.to_world < min(radius - settings.radius, 0.999 * settings.radius)) | (
-        gaps.to_robots < min(2 * pair_error, 0.999 * settings.radius)
-    )
+    gaps = find_contacts(padded, scenario.starts[None].copy(), settings.downwash)
+    least = parameters.apart - MARGIN * settings.radius - 2 * radius  # sag counts less in a pair
+    tight = (gaps.to_world < 0) | (gaps.to_robots < least)
     if tight.any():
         lines.append(
             f"{tight.sum()} of {len(tight)} robots, {scenario.label(np.argmax(tight))} first, "
