@@ -15,7 +15,8 @@ from firmware_export.toolchain import run_compiler, stage_app
 from glas.onboard.policy import Policy, load_policy
 from glas.portable import allocate, view
 from glas.sim.airfield import Airfield, move_drones
-from glas.sim.margins import NOISE_CUT, VELOCITY_NOISE
+from glas.sim.margins import VELOCITY_NOISE
+from glas.sim.plant import sensor_noise
 from glas.sim.quadrotor import FULL, MAX_THRUST, Quadrotor
 from glas.world.settings import PRESETS
 
@@ -184,8 +185,7 @@ class Hangar:
 
     def _sense(self) -> np.ndarray:
         """Give each board its estimate, and return the noise (N, 3) in its velocity [m/s]."""
-        noise = self._rng.normal(size=(2, *self.positions.shape))
-        noise *= NOISE / np.maximum(np.linalg.norm(noise, axis=2, keepdims=True) / NOISE_CUT, 1)
+        noise = NOISE * sensor_noise(self._rng, (2, *self.positions.shape))
         noise[1] *= VELOCITY_NOISE
         self._blind_for = (self._blind_for + 2 * BOARD_STEP) * [
             drone.blind for drone in self.drones

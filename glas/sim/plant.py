@@ -2,6 +2,8 @@
 
 from typing import Annotated
 
+import numpy as np
+
 from glas.onboard.flight.pilot import AT_VELOCITY, HEIGHT_GAIN
 from glas.onboard.parameters import AS_QUADROTOR, Parameters
 from glas.portable import Array, Double, Record, Vec, kernel, record
@@ -39,6 +41,12 @@ class Plant(Record):
     setpoint: Vec  # a quadrotor's
     push: Vec  # wind and downwash [m/s^2]
     quadrotor: Quadrotor
+
+
+def sensor_noise(rng: np.random.Generator, shape: tuple[int, ...]) -> np.ndarray:
+    """Return standard normal vectors along the last axis, cut as the margins assume."""
+    noise = rng.normal(size=shape)
+    return noise / np.maximum(np.linalg.norm(noise, axis=-1, keepdims=True) / NOISE_CUT, 1)
 
 
 @kernel

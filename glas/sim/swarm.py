@@ -18,10 +18,9 @@ from glas.portable import Array, Record, Vec, adopt, allocate, as_vec, kernel, p
 from glas.portable.vector import get_row
 from glas.sim import loop
 from glas.sim.loop import Fleet, Worker, controller_of
-from glas.sim.margins import NOISE_CUT
 from glas.sim.motion import Motion
 from glas.sim.outfit import new_controller
-from glas.sim.plant import Plant, Room, position_of
+from glas.sim.plant import Plant, Room, position_of, sensor_noise
 from glas.sim.quadrotor import set_level
 from glas.sim.radio import new_radio, slot_of
 from glas.sim.run import Run, Working, check_run_size, step_counts
@@ -132,8 +131,7 @@ class Swarm:
         for index, body in enumerate(scenario.bodies):
             seen[:, 0, index, :2] = place = body.positions(time)
             seen[:, 1, index, :2] = (place - body.positions(time - dt)) / dt
-        noise = self._rng.normal(size=(steps, len(scenario.bodies), 2))
-        noise /= np.maximum(np.linalg.norm(noise, axis=2, keepdims=True) / NOISE_CUT, 1)
+        noise = sensor_noise(self._rng, (steps, len(scenario.bodies), 2))
         seen[:, 0, :, :2] += scenario.settings.position_noise * noise
         return seen
 
