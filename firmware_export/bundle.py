@@ -22,6 +22,7 @@ from glas.outputs import check_output, unless_it_begins
 from glas.portable import as_vec
 from glas.routing.obstacle_list import use_obstacle_list
 from glas.vehicles.reference import advance_setpoint
+from glas.vehicles.tracker import expected_position
 from glas.world.scenario import Scenario
 
 BANNER = "// Written by `glas export`, which will overwrite any edits."
@@ -35,7 +36,7 @@ CONTROLLER_SOURCES = ("glas.c", "glas_policy.c")
 CONTROLLER_FLAGS = ("-O2", "-ffp-contract=off")
 ENTRY_POINTS = (
     *(start_robot, tick, change_goal, set_mission, hear, use_obstacle_list, notice),
-    advance_setpoint,
+    *(advance_setpoint, expected_position),
     *(is_flyable, load_upload, pilot_tick, hear_peer, redirect),
 )
 

@@ -26,7 +26,7 @@ from glas.world.positioning import POSITIONING, System
 from glas.world.scenario import Scenario
 from glas.world.settings import PRESETS
 
-REVISION = 2  # raise it when a message or an upload changes its meaning but not its layout
+REVISION = 3  # raise it when the logs change, or a message's or an upload's meaning but not layout
 PACKET_BYTES = ctypes.sizeof(Message) + 2
 TICK_RATE = round(1 / upload.TICK_TIME)  # Hz
 MOTION = Motion("quadrotor", upload.TICK_TIME)

@@ -28,6 +28,8 @@ static GlasAppState app;
 static uint8_t command, beat, goal_id, state, fault, home, heard, taken_goal_id, violations;
 static float goal_x, goal_y, goal_z;
 static uint32_t course;
+static GlasVec reference;  // where the drone should be now [mm], so that it can be sent in 16 bits
+static uint16_t packets;   // heard from other drones
 static uint32_t policy = GLAS_POLICY_NUMBER, protocol = GLAS_PROTOCOL;
 static volatile bool upload_changed;
 
@@ -189,13 +191,30 @@ static void run_tick(void) {
     violations = (uint8_t)glas_min(app.robot.tracker.violations, UINT8_MAX);
 }
 
+// A tick says where the drone should be by the next one. The log's reference gets there in even
+// steps, so that it is current whenever the log is sampled.
+static void advance_logged_reference(unsigned steps_left) {
+    if (app.pilot.state == GLAS_IDLE) {
+        return;
+    }
+    GlasVec next = glas_expected_position(&app.setup.parameters, &app.robot.tracker);
+    if (app.upload.parameters.planar) {
+        next.z = app.pilot.height;
+    }
+    next = glas_scale(next, 1000.0f);
+    const float share = (float)steps_left / (float)(steps_left + 1);
+    reference = steps_left ? glas_add(next, glas_scale(glas_sub(reference, next), share)) : next;
+}
+
 void glas_app_step(void) {
     static unsigned step;
     GlasMessage message;
     while (glas_radio_receive(&message)) {
         glas_hear_peer(&app, &message);
+        packets++;
     }
     sample_senses();
+    advance_logged_reference(GLAS_STEPS_PER_TICK - 1 - step % GLAS_STEPS_PER_TICK);
     if (++step % GLAS_STEPS_PER_TICK == 0) {
         run_tick();
     } else if (app.pilot.motors == GLAS_AT_STATE) {
@@ -272,4 +291,9 @@ LOG_ADD(LOG_UINT8, heard, &heard)
 LOG_ADD(LOG_UINT8, home, &home)
 LOG_ADD(LOG_UINT8, goalId, &taken_goal_id)
 LOG_ADD(LOG_UINT8, violations, &violations)
+LOG_ADD(LOG_UINT16, packets, &packets)
+LOG_ADD(LOG_UINT8, motors, &app.pilot.motors)  // its low byte, which comes first
+LOG_ADD(LOG_FLOAT, refX, &reference.x)
+LOG_ADD(LOG_FLOAT, refY, &reference.y)
+LOG_ADD(LOG_FLOAT, refZ, &reference.z)
 LOG_GROUP_STOP(glas)

@@ -14,9 +14,10 @@ from firmware_export.ground import airtime, positioning, preflight
 from firmware_export.ground.errors import FlightError, refuse
 from firmware_export.ground.fleet import Fleet
 from firmware_export.ground.itinerary import Itinerary
+from firmware_export.ground.limits import span_problems
 from firmware_export.ground.link import Link, connected
 from firmware_export.ground.mocap import Positions
-from firmware_export.ground.recording import assemble_run
+from firmware_export.ground.recording import assemble_log, assemble_run
 from firmware_export.ground.rehearsal import rehearse, standing_problems, starting_from, way_back
 from firmware_export.ground.telemetry import Status
 from firmware_export.ground.upload import upload_course
@@ -28,12 +29,13 @@ from glas.onboard.flight import health, landing, takeoff
 from glas.onboard.policy.storage import Policy, load_policy
 from glas.sim.run import SETTLE_TIME, Run
 from glas.vehicles.bounds import sensing_error
-from glas.world.scenario import Scenario, goal_lists
+from glas.world.scenario import Scenario, goal_lists, spatial
 
 THREAD_TURN = 0.0001  # s; at Python's usual 5 ms, a busy script starves the links
 ESTIMATOR_TIME = 10.0  # s that an estimate is given to converge
 HEARING_TIME = 4.0  # s for every drone to have heard every other
 TOUCHDOWN_TIME = 5.0  # s, at most, from just above the floor until the motors stop
+GROUND_TIME = 0.5  # s on the floor that the log keeps, before take-off and after landing
 
 
 class Flight:
@@ -69,13 +71,14 @@ class Flight:
         self.took_off = False
         self._began = math.inf  # the latest trial [s]
         self._recorded_from = math.inf  # the take-off, or the start of the way back to it [s]
+        self._landed_at = math.inf  # s
         self._earlier_violations = 0
 
     def __enter__(self) -> Self:
         drones, clock = self._fleet.drones, self._clock
-        poll_rate = airtime.choose_poll_rate(drones, self._positions is not None)
-        refuse(airtime.radio_problems(drones, poll_rate))
-        loss = airtime.likely_loss(drones, poll_rate)
+        schedule = airtime.choose_schedule(drones, self._positions is not None)
+        refuse(airtime.radio_problems(drones, schedule) + span_problems(self.scenario))
+        loss = airtime.likely_loss(drones, schedule)
         self.scenario = flight_scenario(self.scenario, packet_loss=loss)
         with ExitStack() as resources:
             resources.callback(sys.setswitchinterval, sys.getswitchinterval())
@@ -83,7 +86,8 @@ class Flight:
             self._links = links = resources.enter_context(connected(drones, clock))
             refuse(preflight.link_problems(links) or preflight.app_problems(links))
             for link in links:
-                link.listen(poll_rate)
+                link.telemetry.center = spatial((self.scenario.low + self.scenario.high) / 2)
+                link.listen(schedule)
             self._watch = Watch(links, clock, self._positions)
             resources.enter_context(clock.every(PERIOD, self._watch.tick))
             resources.enter_context(clock.every(POSE_PERIOD, self._watch.pass_on_poses))
@@ -202,11 +206,13 @@ class Flight:
         if self.took_off:
             with self._in_the_air:
                 self._watch.land(_longest_landing(self.scenario))
+            self._landed_at = min(self._landed_at, self._clock.now())
+            self._clock.sleep(max(self._landed_at + GROUND_TIME - self._clock.now(), 0))
 
     def run(self) -> Run:
         """Return the latest trial, up to now or to the order to land; or else the take-off.
 
-        A virtual fleet's also has the truth, from the ground or from `fly_back` up to now.
+        Its log, and a virtual fleet's truth, reach from the ground or from `fly_back` up to now.
         """
         self._require(self.took_off, "nothing has happened yet; call take_off first")
         began = self._began if self._began < math.inf else self._recorded_from
@@ -215,9 +221,11 @@ class Flight:
         reports = [link.telemetry for link in self._links]
         run = assemble_run(self._itinerary.scenario, self._policy, reports, began, end)
         truth = self._fleet.truth(self._fleet.drones) if self._fleet.truth else None
+        since, period = min(self._recorded_from, began), self._links[0].periods.motion
         return replace(
             run,
-            truth=truth and truth.since(min(self._recorded_from, began), began),
+            log=assemble_log(reports, self._watch.seen(), period, since - GROUND_TIME, began),
+            truth=truth and truth.since(since, began),
             violations=self._violations() - self._earlier_violations,
         )
 

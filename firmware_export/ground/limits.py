@@ -6,10 +6,19 @@ import numpy as np
 
 from firmware_export import protocol
 from firmware_export.ground import airtime
+from firmware_export.ground.blocks import POSITION_SPAN
 from firmware_export.ground.fleet import Fleet
 from glas.control.fit import Closure, find_closures
 from glas.errors import InputError
 from glas.world.scenario import Scenario
+
+
+def span_problems(scenario: Scenario) -> list[str]:
+    """Check that the drones' 16-bit positions cannot be mistaken for others on the course."""
+    span = float((scenario.high - scenario.low).max())
+    if span < POSITION_SPAN:
+        return []
+    return [f"the world is {span:g} m across, and drones log {int(POSITION_SPAN)} m; shrink it"]
 
 
 def drone_problems(scenario: Scenario, known: Sequence[Closure] = ()) -> list[str]:
@@ -18,7 +27,7 @@ def drone_problems(scenario: Scenario, known: Sequence[Closure] = ()) -> list[st
     Drones fly with at least the `lab` preset's margins, so what those close is listed too, unless
     it is already `known`.
     """
-    problems = []
+    problems = span_problems(scenario)
     try:
         flown = protocol.flight_scenario(scenario)
         protocol.pack_upload(flown, int(np.diff(scenario.legs.first).argmax()))
@@ -30,4 +39,4 @@ def drone_problems(scenario: Scenario, known: Sequence[Closure] = ()) -> list[st
         drones = Fleet.numbered(scenario.robot_count).drones
     except InputError as error:
         return [*problems, str(error)]
-    return problems + airtime.radio_problems(drones, airtime.POLL_RATE)
+    return problems + airtime.radio_problems(drones, airtime.Schedule())

@@ -15,10 +15,12 @@ from cflib.crazyflie.log import LogConfig
 from cflib.crtp.crtpstack import CRTPPacket, CRTPPort
 from cflib.crtp.radiodriver import RadioDriver
 
+from firmware_export.ground.airtime import SLOWEST_LOG, Schedule
+from firmware_export.ground.blocks import BLOCKS, SENT_AS, Block
 from firmware_export.ground.clock import Clock
 from firmware_export.ground.fleet import Drone
 from firmware_export.ground.polling import PacedRadio
-from firmware_export.ground.telemetry import HEALTH, MOTION, Block, Status, Telemetry
+from firmware_export.ground.telemetry import Status, Telemetry
 from glas.errors import printable
 
 ANSWER_TIME = 3.0  # s for a drone's first packet
@@ -59,12 +61,13 @@ class Link:
         ready: The drone's tables and parameters have arrived.
         failure: Why the link is no use, or else empty.
         model: As its firmware names it, such as "Crazyflie 2.1".
+        periods: Of its log blocks.
     """
 
     def __init__(self, drone: Drone, clock: Clock) -> None:
         self.name, self.telemetry = drone.name, Telemetry()
         self.ready, self.failure, self.model = False, "", ""
-        self.uploading = False
+        self.uploading, self.periods = False, SLOWEST_LOG
         self._progress, self._answer_by = threading.Event(), time.monotonic() + ANSWER_TIME
         self._polling: Any = None  # has the `out_queue` and the `poll_rate`
         self._logging_since = math.inf  # s
@@ -129,9 +132,10 @@ class Link:
         """Stop the motors at once, until the drone is restarted."""
         self._send(self._cf.supervisor.send_emergency_stop)
 
-    def listen(self, poll_rate: int) -> None:
-        """Start the telemetry, and leave the air to the drones but for `poll_rate` polls [1/s]."""
-        self._polling.poll_rate, self._logging_since = poll_rate, -math.inf
+    def listen(self, schedule: Schedule) -> None:
+        """Start the telemetry, and leave the air to the drones but for the schedule's polls."""
+        self._polling.poll_rate, self._logging_since = schedule.poll_rate, -math.inf
+        self.periods = schedule.periods
         self.keep_listening()
 
     def keep_listening(self) -> None:
@@ -141,8 +145,8 @@ class Link:
         if stopped and not (self.backlog or self.failure):
             self._logging_since = now
             self._send(self._cf.log.reset)
-            for block in (MOTION, HEALTH):
-                self._send(self._start_logging, block)
+            for block, period in zip(BLOCKS, self.periods, strict=True):
+                self._send(self._start_logging, block, period)
 
     def upload(self, data: bytes) -> None:
         """Start writing the app's memory. `uploading` is true until that ends, well or badly."""
@@ -178,13 +182,13 @@ class Link:
         self._polling = PacedRadio(driver) if isinstance(driver, RadioDriver) else driver
         self._cf.send_packet(CRTPPacket(CRTPPort.PLATFORM << 4 | VERSION_CHANNEL, [MODEL_NAME]))
 
-    def _start_logging(self, block: Block) -> None:
+    def _start_logging(self, block: Block, period: float) -> None:
         def receive(milliseconds: int, values: dict[str, Any], _: LogConfig) -> None:
             self.telemetry.receive(block, self._clock.now(), milliseconds, values)
 
-        config = LogConfig("glas", round(1000 * block.period))
-        for name in block.variables:
-            config.add_variable(name)
+        config = LogConfig("glas", round(1000 * period))
+        for name in block:
+            config.add_variable(name, SENT_AS.get(name))
         config.data_received_cb.add_callback(receive)
         self._cf.log.add_config(config)
         config.start()

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from firmware_export.ground.blocks import MOTION, POSITION
 from firmware_export.ground.clock import Clock
 from firmware_export.ground.link import Link
 from firmware_export.ground.mocap import yaw_of
@@ -14,7 +15,7 @@ KALMAN = 2  # of stabilizer.estimator
 RESET = "kalman.resetEstimation"  # the firmware clears it again
 TILT_DEVIATION = 0.05  # rad; a filter that trusts the cameras more cannot absorb a wrong drag
 RESTART_TIME = 2.0  # s until the telemetry is all from the new filter
-STANDING_SAMPLES = 10  # over which a position is averaged
+STANDING_TIME = 1.0  # s over which a position is averaged
 MAX_WANDER = 0.1  # m; of the estimate of a drone that stands still, beyond the stated bias
 MAX_UNCERTAINTY = 0.15  # m; an estimator that states more has yet to converge
 SUPERVISOR_BARS = {  # bits of supervisor.info
@@ -61,7 +62,7 @@ def estimate_problems(links: Sequence[Link], limit: float = MAX_UNCERTAINTY) -> 
     """Check that each drone is on the ground, and knows where to a standard deviation [m]."""
     problems = []
     for link in links:
-        if link.lost or not link.telemetry.complete or len(link.telemetry.track) < STANDING_SAMPLES:
+        if link.lost or not link.telemetry.complete or not _has_stood(link):
             problem = f"sends no telemetry{link.failure and ': '}{link.failure}"
         elif link.status.state != State.IDLE:
             problem = "is already in the air"
@@ -116,5 +117,14 @@ def movement_problems(links: Sequence[Link], places: np.ndarray, bias: float) ->
     ]
 
 
+def _standing_samples(link: Link) -> int:
+    return round(STANDING_TIME / link.periods.motion)
+
+
+def _has_stood(link: Link) -> bool:
+    return len(_recent_positions(link)) == _standing_samples(link)
+
+
 def _recent_positions(link: Link) -> np.ndarray:
-    return np.array([sample.position for sample in link.telemetry.track[-STANDING_SAMPLES:]])
+    _, sent = link.telemetry.history(MOTION, _standing_samples(link))
+    return link.telemetry.in_metres(sent(*POSITION))

@@ -1,36 +1,16 @@
 """What a drone reports, as it arrives."""
 
 import math
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from firmware_export.ground import blocks
+from firmware_export.ground.blocks import BLOCKS, MILLI, MOTION, POSITION_SPAN, Block
 from firmware_export.protocol import Fault, State
 
-POSITION = ("stateEstimate.x", "stateEstimate.y", "stateEstimate.z")
-VELOCITY = ("stateEstimate.vx", "stateEstimate.vy", "stateEstimate.vz")
-VARIANCE = ("kalman.varX", "kalman.varY", "kalman.varZ")  # varPX and its like are the velocity's
-APP_HEALTH = ("glas.course", "glas.heard", "glas.home", "glas.goalId", "glas.violations")
 CLOCK_WRAP = 2**24  # ms
-
-
-class Block(NamedTuple):
-    """Log variables that travel together, in one packet of at most 26 bytes."""
-
-    period: float  # s
-    variables: tuple[str, ...]
-
-
-MOTION = Block(0.1, (*POSITION, *VELOCITY, "glas.state", "glas.fault"))
-HEALTH = Block(0.2, (*VARIANCE, "pm.vbat", "supervisor.info", *APP_HEALTH))
-
-
-class Estimate(NamedTuple):
-    """A drone's own estimate of its motion, in the world's frame."""
-
-    time: float  # s, by the drone's clock
-    position: np.ndarray  # (3,) [m]
-    velocity: np.ndarray  # (3,) [m/s]
 
 
 class Status(NamedTuple):
@@ -54,34 +34,54 @@ class Telemetry:
     """One drone's reports. cflib's thread writes them, and any other may read.
 
     Attributes:
-        arrived_at: When the last one came [s], by the ground station's clock.
+        arrived_at: When the last word of its motion came [s], by the ground station's clock.
         clock_offset: That clock minus the drone's [s], going by the quickest report.
+        center: Of the course (3,) [m]. Positions wrap round, and are taken to be near it.
     """
 
     def __init__(self) -> None:
         self.arrived_at, self.clock_offset = -math.inf, math.inf
+        self.center = np.zeros(3)
         self._milliseconds = 0
-        self.track: list[Estimate] = []
+        # Each row is a time [s] by the drone's clock, and then the block's variables.
+        self._rows: dict[Block, list[tuple[float, ...]]] = {block: [] for block in BLOCKS}
         self._values: dict[str, Any] = {}
 
     def receive(self, block: Block, now: float, milliseconds: int, values: dict[str, Any]) -> None:
         self._values = self._values | values  # replaced whole, so that no reader sees half a block
+        self._milliseconds += (milliseconds - self._milliseconds) % CLOCK_WRAP
+        taken = self._milliseconds / 1000
+        self.clock_offset = min(self.clock_offset, now - taken)
+        self._rows[block].append((taken, *(values[name] for name in block)))
         if block is MOTION:
-            self._milliseconds += (milliseconds - self._milliseconds) % CLOCK_WRAP
-            taken = self._milliseconds / 1000
-            self.arrived_at, self.clock_offset = now, min(self.clock_offset, now - taken)
-            motion = _vector(values, POSITION), _vector(values, VELOCITY)
-            self.track.append(Estimate(taken, *motion))
+            self.arrived_at = now
+
+    def history(
+        self, block: Block, last: int = 0
+    ) -> tuple[np.ndarray, Callable[[*tuple[str, ...]], np.ndarray]]:
+        """Return a block's S packets, or only the last so many.
+
+        That is their times (S,) [s] by our clock, and a function from K names to values (S, K).
+        """
+        rows = np.reshape(self._rows[block][-last:], (-1, 1 + len(block)))
+        time = rows[:, 0] + self.clock_offset
+        return time, lambda *names: rows[:, [1 + block.index(name) for name in names]]
+
+    def in_metres(self, millimetres: np.ndarray) -> np.ndarray:
+        """Return the positions (..., 3) [m] that 16-bit ones stand for."""
+        position = MILLI * millimetres
+        return position + POSITION_SPAN * np.round((self.center - position) / POSITION_SPAN)
 
     @property
     def heard_at(self) -> float:
-        """When the last report was made [s], by our clock. It may have queued for long since."""
-        return self.track[-1].time + self.clock_offset if self.track else -math.inf
+        """When it last reported its motion [s], by our clock. That may have queued since."""
+        rows = self._rows[MOTION]
+        return rows[-1][0] + self.clock_offset if rows else -math.inf
 
     @property
     def complete(self) -> bool:
         """Whether every block has arrived, so that there is a status."""
-        return len(self._values) == len(MOTION.variables) + len(HEALTH.variables)
+        return all(self._rows.values())
 
     @property
     def status(self) -> Status:
@@ -89,10 +89,10 @@ class Telemetry:
         return Status(
             state=State(values["glas.state"]),
             fault=Fault(values["glas.fault"]),
-            position=_vector(values, POSITION),
-            velocity=_vector(values, VELOCITY),
-            uncertainty=math.sqrt(np.abs(_vector(values, VARIANCE)).max()),
-            battery=values["pm.vbat"],
+            position=self.in_metres(_vector(values, blocks.POSITION)),
+            velocity=MILLI * _vector(values, blocks.VELOCITY),
+            uncertainty=math.sqrt(np.abs(_vector(values, blocks.VARIANCE)).max()),
+            battery=MILLI * values[blocks.BATTERY],
             course=values["glas.course"],
             heard=values["glas.heard"],
             home=bool(values["glas.home"]),

@@ -6,9 +6,12 @@ import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
+import numpy as np
+
 from firmware_export.ground.clock import Clock
 from firmware_export.ground.link import MAX_SILENCE, Link
 from firmware_export.ground.mocap import Positions, usable_pose
+from firmware_export.ground.series import Series
 from firmware_export.protocol import Command, Fault, State, explain
 
 PERIOD = 0.03  # s between ticks
@@ -38,6 +41,7 @@ class Watch:
         self._ordered_at = self._beaten_at = self._stopped_at = -math.inf
         self._seen_at = [-math.inf] * len(links)
         self.poses: list[list[float]] = [[] for _ in links]
+        self._sightings: list[list[tuple[float, ...]]] = [[] for _ in links]  # time, x, y, z
         self._beat = self._interruptions = 0
         self._over = False
 
@@ -80,6 +84,11 @@ class Watch:
             if self._positions and self._clock.now() - seen_at > MAX_UNSEEN
         ]
 
+    def seen(self) -> list[Series]:
+        """Return each drone's positions [m] from motion capture so far."""
+        tables = (np.reshape(rows[:], (-1, 4)) for rows in self._sightings)
+        return [Series(table[:, 0], table[:, 1:]) for table in tables]
+
     @contextmanager
     def catching_interrupts(self) -> Iterator[None]:
         """Within the block, Ctrl-C lands the fleet, and a second one stops its motors."""
@@ -121,6 +130,7 @@ class Watch:
             for index, link in enumerate(self._links):
                 if pose := usable_pose(frame.get(link.name.lower(), [math.nan] * 3)):
                     self._seen_at[index], self.poses[index] = self._clock.now(), pose
+                    self._sightings[index].append((self._seen_at[index], *pose[:3]))
                     if not link.backlog:  # behind another packet it would go stale
                         link.give_pose(pose)
         except Exception as error:  # the user's code must not take the heartbeat down with it

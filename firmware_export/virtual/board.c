@@ -31,6 +31,10 @@ static enum { UNCHECKED, CHECKED, SPINNING_UP, READY } stage;
 static bool armed;
 static const MemoryHandlerDef_t *memory;
 static void (*receive)(P2PPacket *);
+static int16_t compressed_state[6], compressed_setpoint[9];  // in thousandths
+static uint16_t millivolts;
+static uint32_t attitude;  // these two are written by drone.py
+static float specific_force[3];
 
 const Variable board_logs[] = {{"stateEstimate", "x", 'f', &senses.position[0]},
                                {NULL, "y", 'f', &senses.position[1]},
@@ -40,10 +44,30 @@ const Variable board_logs[] = {{"stateEstimate", "x", 'f', &senses.position[0]},
                                {NULL, "vz", 'f', &senses.velocity[2]},
                                {NULL, "az", 'f', &senses.acceleration},
                                {NULL, "yaw", 'f', &yaw},
+                               {"stateEstimateZ", "x", 'h', &compressed_state[0]},
+                               {NULL, "y", 'h', &compressed_state[1]},
+                               {NULL, "z", 'h', &compressed_state[2]},
+                               {NULL, "vx", 'h', &compressed_state[3]},
+                               {NULL, "vy", 'h', &compressed_state[4]},
+                               {NULL, "vz", 'h', &compressed_state[5]},
+                               {NULL, "quat", 'I', &attitude},
+                               {"ctrltargetZ", "x", 'h', &compressed_setpoint[0]},
+                               {NULL, "y", 'h', &compressed_setpoint[1]},
+                               {NULL, "z", 'h', &compressed_setpoint[2]},
+                               {NULL, "vx", 'h', &compressed_setpoint[3]},
+                               {NULL, "vy", 'h', &compressed_setpoint[4]},
+                               {NULL, "vz", 'h', &compressed_setpoint[5]},
+                               {NULL, "ax", 'h', &compressed_setpoint[6]},
+                               {NULL, "ay", 'h', &compressed_setpoint[7]},
+                               {NULL, "az", 'h', &compressed_setpoint[8]},
+                               {"acc", "x", 'f', &specific_force[0]},
+                               {NULL, "y", 'f', &specific_force[1]},
+                               {NULL, "z", 'f', &specific_force[2]},
                                {"kalman", "varX", 'f', &senses.variance[0]},
                                {NULL, "varY", 'f', &senses.variance[1]},
                                {NULL, "varZ", 'f', &senses.variance[2]},
                                {"pm", "vbat", 'f', &senses.battery},
+                               {NULL, "vbatMV", 'H', &millivolts},
                                {"stabilizer", "thrust", 'f', &senses.thrust},
                                {"supervisor", "info", 'H', &supervisor_info},
                                {NULL, NULL, 0, NULL}};
@@ -184,6 +208,18 @@ static int motor_mode(void) {
     return steered && setpoint.mode.x == modeVelocity ? GLAS_AT_VELOCITY : GLAS_LEVEL;
 }
 
+// As the Cortex-M4 converts: toward zero, NaN to zero, saturating at 32 bits and then wrapping.
+static uint16_t thousandths(float value) {
+    value *= 1000.0f;
+    return value >= 0x1p31f ? UINT16_MAX : value > -0x1p31f ? (uint16_t)(int32_t)value : 0;
+}
+
+static void compress(int16_t *compressed, const float *values, int count) {
+    for (int at = 0; at < count; at++) {
+        compressed[at] = (int16_t)thousandths(values[at]);
+    }
+}
+
 void board_step(const BoardSenses *given, BoardDrive *drive) {
     now += GLAS_STEP_MS;
     senses = *given;
@@ -201,6 +237,12 @@ void board_step(const BoardSenses *given, BoardDrive *drive) {
     memcpy(drive->position, &setpoint.position, sizeof drive->position);
     memcpy(drive->velocity, &setpoint.velocity, sizeof drive->velocity);
     memcpy(drive->acceleration, &setpoint.acceleration, sizeof drive->acceleration);
+    compress(compressed_state, senses.position, 3);
+    compress(compressed_state + 3, senses.velocity, 3);
+    compress(compressed_setpoint, drive->position, 3);
+    compress(compressed_setpoint + 3, drive->velocity, 3);
+    compress(compressed_setpoint + 6, drive->acceleration, 3);
+    millivolts = thousandths(senses.battery);
     if (mode == GLAS_AT_THRUST) {
         drive->velocity[2] = setpoint.thrust;
     }

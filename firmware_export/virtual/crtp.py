@@ -11,6 +11,7 @@ from cflib.crazyflie.log import LogTocElement
 from cflib.crazyflie.param import ParamTocElement
 from cflib.crtp.crtpstack import CRTPPacket, CRTPPort
 
+from firmware_export.ground.blocks import ACCELERATION, ATTITUDE
 from firmware_export.ground.link import APP_MEMORY, MODEL_NAME
 from firmware_export.virtual.drone import Variable, VirtualDrone
 
@@ -19,6 +20,9 @@ READ_ONLY = 0x40  # in a parameter's type
 TABLE_INFO = 3
 DELETE_BLOCK, START_BLOCK, STOP_BLOCK, RESET_BLOCKS, CREATE_BLOCK, APPEND_BLOCK = range(2, 8)
 LOG_DATA = 2  # channel
+LOG_TYPE_MASK = 0x0F
+MAX_LOG_BYTES = 26  # in a block
+MAX_HALF, LEAST_HALF = 65520.0, 2.0**-15  # from which a 16-bit float is infinite, and is not zero
 MEMORY_COUNT = 1
 SET_BY_NAME = 0
 ARM, EMERGENCY_STOP = 1, 3
@@ -36,7 +40,7 @@ LOG_TYPES, PARAMETER_TYPES = _type_codes(LogTocElement.types), _type_codes(Param
 
 @dataclass
 class _LogBlock:
-    variables: list[Variable] = field(default_factory=list)
+    variables: list[tuple[str, str]] = field(default_factory=list)  # name, struct letter to send as
     period: int = 0  # ms; 0 while stopped
     due: int = 0  # ms
 
@@ -81,7 +85,9 @@ class Firmware:
             if block.period and milliseconds >= block.due:
                 block.due = milliseconds + block.period
                 head = bytes([number]) + (milliseconds % 2**24).to_bytes(3, "little")
-                values = b"".join(map(_packed, block.variables))
+                if any(name in (ATTITUDE, *ACCELERATION) for name, _ in block.variables):
+                    self._drone.read_imu()
+                values = b"".join(_sent(self._logs[name], kind) for name, kind in block.variables)
                 yield CRTPPacket(CRTPPort.LOGGING << 4 | LOG_DATA, head + values)
 
     def delete_log_blocks(self) -> None:
@@ -112,9 +118,14 @@ class Firmware:
         if not (block := self._blocks.get(request[1])):
             return request[:2] + bytes([errno.ENOENT])
         if command in (CREATE_BLOCK, APPEND_BLOCK):
-            logs = list(self._logs.values())
+            names = list(self._logs)
             entries = request[2 : 2 + (len(request) - 2) // 3 * 3]
-            block.variables += [logs[index] for _, index in struct.iter_unpack("<BH", entries)]
+            for code, index in struct.iter_unpack("<BH", entries):
+                letter = LogTocElement.get_unpack_string_from_id(code & LOG_TYPE_MASK)[1]
+                letters = "".join(kind for _, kind in block.variables) + letter
+                if struct.calcsize(f"<{letters}") > MAX_LOG_BYTES:
+                    return request[:2] + bytes([errno.E2BIG])
+                block.variables.append((names[index], letter))
         elif command in (START_BLOCK, STOP_BLOCK):
             block.period = 10 * request[2] if command == START_BLOCK else 0
         elif command == DELETE_BLOCK:
@@ -188,6 +199,19 @@ def _look_up(request: bytes, types: dict[str, int]) -> bytes:
 
 def _packed(variable: Variable) -> bytes:
     return struct.pack(f"<{variable.format}", variable.value)
+
+
+def _sent(variable: Variable, letter: str) -> bytes:
+    """Return a log variable as the type that was asked for, converted as the firmware does."""
+    value = variable.value
+    if letter == "e" and abs(value) >= MAX_HALF:
+        value = math.copysign(math.inf, value)
+    elif letter == "e" and abs(value) < LEAST_HALF:
+        value = 0.0
+    if letter in "ef":
+        return struct.pack(f"<{letter}", value)
+    size = struct.calcsize(f"<{letter}")
+    return ((int(value) if math.isfinite(value) else 0) % 256**size).to_bytes(size, "little")
 
 
 def _assign(variable: Variable, data: bytes) -> bool:

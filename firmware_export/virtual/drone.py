@@ -10,12 +10,18 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+from cflib.utils.encoding import compress_quaternion
+
 from firmware_export.bundle import CONTROLLER_FLAGS
+from firmware_export.ground.blocks import ACCELERATION, ATTITUDE
 from firmware_export.ground.positioning import DECKS
 from firmware_export.toolchain import run_compiler, stage_app
+from firmware_export.virtual.imu import Imu
 from glas.onboard.policy.storage import Policy
 from glas.portable import Vec
 from glas.sim.ground_contact import Airframe
+from glas.vehicles.quadrotor.motors import GRAVITY
 from glas.world.positioning import POSITIONING, System
 
 BOARD = Path(__file__).with_name("board.c")
@@ -75,7 +81,10 @@ class VirtualDrone:
         model: The name that its firmware gives.
     """
 
-    def __init__(self, library: Path, address: int, airframe: Airframe, system: System) -> None:
+    def __init__(
+        self, library: Path, address: int, airframe: Airframe, system: System, seed: int
+    ) -> None:
+        self.imu = Imu(airframe, np.random.default_rng([seed, address]))
         self.address, self.airframe, self.model = address, airframe, "Crazyflie 2.1"
         # PyDLL keeps the interpreter's lock, which a busy script would be slow to give back.
         self._board = board = ctypes.PyDLL(str(library))
@@ -97,6 +106,12 @@ class VirtualDrone:
     @property
     def motors_on(self) -> bool:
         return bool(self.airframe.drive.motors)
+
+    def read_imu(self) -> None:
+        """Bring its log variables up to date. That is too slow to do at every step."""
+        self.logs[ATTITUDE].value = compress_quaternion(self.imu.attitude())
+        for name, force in zip(ACCELERATION, self.imu.specific_force(), strict=True):
+            self.logs[name].value = force / GRAVITY
 
     def read_memory(self, address: int, length: int) -> bytes | None:
         data = ctypes.create_string_buffer(length)

@@ -49,7 +49,7 @@ typedef struct Variable {
     void *address;
 } Variable;
 typedef const Variable *logVarId_t, *paramVarId_t;
-enum { LOG_UINT8 = 'B', LOG_UINT32 = 'I', LOG_FLOAT = 'f' };
+enum { LOG_UINT8 = 'B', LOG_UINT16 = 'H', LOG_UINT32 = 'I', LOG_FLOAT = 'f' };
 enum { PARAM_UINT8 = 'B', PARAM_UINT32 = 'I', PARAM_FLOAT = 'f', PARAM_RONLY = 256 };
 #define LOG_GROUP_START(group) const Variable app_logs[] = {{#group, NULL, 0, NULL},
 #define PARAM_GROUP_START(group) const Variable app_parameters[] = {{#group, NULL, 0, NULL},

@@ -63,6 +63,8 @@ class VirtualWorld:
 
     def step(self) -> None:
         """Advance by `STEP`."""
+        for drone in self.drones:
+            drone.imu.mark()
         move_drones(self._ground, self.positions)
         for _ in range(BOARD_STEPS):
             for drone in self.drones:
@@ -99,7 +101,7 @@ class VirtualWorld:
         # A library is loaded once for each file, and the app's memory is static.
         (copy := Path(self._scratch.name, f"{index}.so")).write_bytes(library)
         system = self.settings.positioning or "mocap"
-        drone = VirtualDrone(copy, FIRST_ADDRESS + index, airframe, system)
+        drone = VirtualDrone(copy, FIRST_ADDRESS + index, airframe, system, self._ground.room.seed)
         for _ in range(self.rng.integers(10)):  # so that their ticks are out of step
             drone.step()
         return drone

@@ -12,6 +12,8 @@ from glas.archive import reading_archive, write_archive
 from glas.control.motion import Motion
 from glas.errors import InputError
 from glas.outputs import FOREIGN
+from glas.sim.flight_log import FlightLog
+from glas.tables import write_samples
 from glas.world.formats import loads, native
 from glas.world.scenario import Scenario
 
@@ -69,6 +71,7 @@ class Run:
     truth: Truth | None = None  # of a virtual flight, whose states above are the drones' estimates
     violations: int = 0  # times that drones left their tracking error
     tracking: PlantTracking | None = None
+    log: FlightLog | None = None  # of a flight
 
     def save(self, path: str | Path, **extras: np.ndarray) -> None:
         """Write an `.npz` file that `load_run` and `numpy.load` can read, with any more arrays."""
@@ -85,10 +88,33 @@ class Run:
         states |= self.trace._asdict() if self.trace else {}
         if self.truth:
             states |= {"true_time": self.truth.time, "true_position": self.truth.position}
+        states |= self.log.arrays() if self.log else {}
         scenario = native.dumps(self.scenario)
         write_archive(
             Path(path), "run", VERSION, header, bool(extras), scenario=scenario, **states, **extras
         )
+
+    def columns(self, log: bool = False) -> dict[str, np.ndarray]:
+        """Return the numbers (samples, N) that `to_csv` writes, by their headings."""
+        if log:
+            return self._flight_log().columns()
+        states = {"": self.position, "v": self.velocity}
+        states |= {"true_": self.truth.at(self.time)} if self.truth else {}
+        return {
+            prefix + axis: state[..., index]
+            for prefix, state in states.items()
+            for index, axis in enumerate("xyz"[: self.scenario.dimensions])
+        }
+
+    def to_csv(self, path: str | Path, log: bool = False) -> None:
+        """Write a row for each robot at each time: of its states, or else of a flight's log."""
+        time = self._flight_log().time if log else self.time
+        write_samples(Path(path), time, self.scenario.robot_names, self.columns(log))
+
+    def _flight_log(self) -> FlightLog:
+        if not self.log:
+            raise InputError("this run has no flight log; `glas fly` records one")
+        return self.log
 
     def _repr_html_(self) -> str:
         """Show the viewer in a notebook. The lazy top level keeps pictures out of this package."""
@@ -133,14 +159,23 @@ def load_run(path: str | Path) -> Run:
             and np.isin(trace.heard, np.arange(-1, shape[1])).all()
         ):
             raise InputError("stages and heard do not match its positions")
-        label, seed = str(header["controller"]), int(header["seed"])
-        more = int(header["overruled"]), str(header.get("policy", "")), trace
-        flight = (
-            _read_truth(arrays, shape[1]),
-            int(header.get("violations", 0)),
-            _read_tracking(header),
+        position, velocity = states
+        return Run(
+            scenario,
+            motion,
+            str(header["controller"]),
+            int(header["seed"]),
+            time,
+            position,
+            velocity,
+            overruled=int(header["overruled"]),
+            policy=str(header.get("policy", "")),
+            trace=trace,
+            truth=_read_truth(arrays, shape[1]),
+            violations=int(header.get("violations", 0)),
+            tracking=_read_tracking(header),
+            log=FlightLog.from_arrays(arrays, shape[1]),
         )
-        return Run(scenario, motion, label, seed, time, states[0], states[1], *more, *flight)
 
 
 def _read_tracking(header: Any) -> PlantTracking | None:

@@ -7,9 +7,9 @@ from pathlib import Path
 
 from glas.evaluation.experiments import journal
 from glas.evaluation.experiments.cases import Case
-from glas.evaluation.experiments.sweep import as_cell
 from glas.outputs import FOREIGN, check_output
 from glas.sim.run import unless_simulated
+from glas.tables import as_cell
 
 RESULTS, REPORT = "results.csv", "report.html"
 # A row that differs only in settings, weights or source is the same case, tried again.

@@ -16,6 +16,7 @@ from glas.evaluation.experiments.journal import open_journal
 from glas.evaluation.experiments.trial import CaseResult, error_result, run_case
 from glas.files import write_text
 from glas.provenance import versions
+from glas.tables import as_cell
 
 Row = dict[str, Any]
 
@@ -23,7 +24,6 @@ FIGURES = (
     *("robot_density", "arrived", "collided", "success", "solved", "stretch", "makespan", "effort"),
     *("jerk", "clearance", "commands", "overruled", "arrival_total", "fastest_total", "error"),
 )
-FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 SMALL_JOB = 2000  # robots in all cases together: a few seconds' work
 
 
@@ -101,11 +101,6 @@ class Sweep:
         row["run"] = case.run_file if self.save_runs and not figures["error"] else ""
         row["replay"] = case.replay
         return row
-
-
-def as_cell(value: object) -> object:
-    """Return a value for the CSV. A name that a spreadsheet would run gets an apostrophe."""
-    return f"'{value}" if isinstance(value, str) and value.startswith(FORMULA_STARTS) else value
 
 
 def write_results(path: Path, rows: list[Row]) -> None:

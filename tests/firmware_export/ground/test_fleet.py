@@ -7,7 +7,7 @@ from fleets import CRAZYSWARM2, PAIR
 
 import glas
 from firmware_export import Fleet, load_fleet
-from firmware_export.ground.airtime import POLL_RATE, choose_poll_rate, likely_loss, radio_problems
+from firmware_export.ground.airtime import Schedule, choose_schedule, likely_loss, radio_problems
 from glas import InputError
 from glas.world.formats import loads
 
@@ -65,22 +65,33 @@ def test_drones_take_the_robots_of_their_names_or_else_go_in_order():
 
 
 def test_a_fleet_must_fit_the_radio():
-    def problems(count, poll_rate=POLL_RATE, rate="2M", dongles=4):
+    def problems(count, by_cameras=False, rate="2M", dongles=4):
         uris = [f"radio://{n % dongles}/80/{rate}/E7E7E7E7{n:02X}" for n in range(count)]
-        return "\n".join(radio_problems(Fleet.from_uris(uris).drones, poll_rate))
+        drones = Fleet.from_uris(uris).drones
+        return "\n".join(radio_problems(drones, choose_schedule(drones, by_cameras)))
 
     assert not problems(16, dongles=1)
     assert not problems(23)
     assert "airtime, over the limit of 25%; fly at most 23" in problems(24)
-    assert "fly at most 13" in problems(26, 50)
-    rates = [choose_poll_rate(Fleet.numbered(count).drones, True) for count in (2, 6, 13)]
+    assert "fly at most 13" in problems(26, True)
+    rates = [choose_schedule(Fleet.numbered(count).drones, True).poll_rate for count in (2, 6, 13)]
     assert rates == [100, 83, 56]
     assert "fly at most 2 at 250K" in problems(6, rate="250K")
     assert "Crazyradio 0 has 21 drones and can serve 20" in problems(21, dongles=1)
     twins = Fleet.from_uris(["radio://0/80/2M/E7E7E7E701", "radio://0/80/2M/E7E7E7E801"])
-    assert "last byte" in radio_problems(twins.drones, POLL_RATE)[0]
-    losses = [likely_loss(Fleet.numbered(count).drones, POLL_RATE) for count in (6, 16)]
+    assert "last byte" in radio_problems(twins.drones, Schedule())[0]
+    losses = [likely_loss(Fleet.numbered(count).drones, Schedule()) for count in (6, 16)]
     assert losses == [0.1, 0.27]
+
+
+def test_small_fleets_log_faster_without_losing_more_than_every_flight_allows_for():
+    for count, rate in {1: 50, 3: 50, 4: 25, 5: 20, 6: 10, 23: 10}.items():
+        drones = Fleet.numbered(count).drones
+        plain, by_cameras = (choose_schedule(drones, cameras) for cameras in (False, True))
+        assert 1 / plain.periods.motion == 1 / by_cameras.periods.motion == rate
+        assert likely_loss(drones, plain) <= 0.1 or count > 6
+    slow = Fleet.from_uris([f"radio://0/80/250K/E7E7E7E70{n}" for n in (1, 2)]).drones
+    assert not radio_problems(slow, choose_schedule(slow, False))
 
 
 def test_a_fleet_file_may_repeat_keys_only_where_we_do_not_read(tmp_path):

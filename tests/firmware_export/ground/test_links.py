@@ -16,9 +16,10 @@ from fleets import PAIR
 import glas
 from firmware_export import Fleet, Flight, VirtualFleet
 from firmware_export.ground import link as link_module
-from firmware_export.ground.airtime import POLL_RATE
+from firmware_export.ground.airtime import choose_schedule
+from firmware_export.ground.blocks import MOTION
 from firmware_export.ground.recording import assemble_run
-from firmware_export.ground.telemetry import MOTION, Telemetry
+from firmware_export.ground.telemetry import Telemetry
 from firmware_export.protocol import Stamp, State
 from firmware_export.virtual.board import Board
 from firmware_export.virtual.loopback import LoopbackDriver
@@ -30,8 +31,8 @@ def test_a_run_follows_the_drones_clock_through_delays_and_its_wrapping():
     taken = np.arange(0, 3, 0.1)
     delays = np.random.default_rng(0).uniform(0, 0.09, len(taken)) * (taken > 0)
     telemetry = Telemetry()
-    for index, (t, delay) in enumerate(zip(taken, delays, strict=True)):
-        values = dict.fromkeys(MOTION.variables, np.nan if index == 12 else t)
+    for t, delay in np.delete(np.c_[taken, delays], 12, axis=0):
+        values = dict.fromkeys(MOTION, round(1000 * t))
         telemetry.receive(MOTION, 50 + t + delay, (round(1000 * t) - 1000) % 2**24, values)
     assert telemetry.heard_at == pytest.approx(52.9)
     run = assemble_run(loads(PAIR), glas.load_policy(), [telemetry, telemetry], 50.5, 52.5)
@@ -137,5 +138,6 @@ def test_the_radio_driver_keeps_to_its_share_of_polls_and_outlasts_a_dropout(mon
             assert not flight.statuses["cf1"]
             radio.board.reachable = True
             flight.prepare()
-            assert radio.polls - polls <= POLL_RATE * (time.monotonic() - began + 0.5) + 1
+            rate = choose_schedule(fleet.drones, False).poll_rate
+            assert radio.polls - polls <= rate * (time.monotonic() - began + 0.5) + 1
             assert flight.statuses["cf1"].course
