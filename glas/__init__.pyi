@@ -2,6 +2,7 @@ from .control.barrier import Barrier as Barrier
 from .errors import InputError as InputError
 from .evaluation.metrics import assess as assess
 from .evaluation.metrics import score as score
+from .evaluation.rehearsal import rehearsal_of as rehearsal_of
 from .expert.planner import plan as plan
 from .learning.barrier_layer import BarrierLayer as BarrierLayer
 from .onboard.policy.storage import load_policy as load_policy

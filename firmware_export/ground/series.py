@@ -7,6 +7,7 @@ import numpy as np
 from scipy.interpolate import Akima1DInterpolator, make_interp_spline
 
 MAX_GAP = 3.5  # usual intervals; over a longer one, nothing is made up
+DECIMALS = 12  # so that a zero is not written out as 1e-16
 
 
 class Series(NamedTuple):
@@ -55,4 +56,4 @@ class Series(NamedTuple):
             if len(time) >= least:
                 within = (time[0] <= times) & (times <= time[-1])
                 result[within] = fit(time, values)(times[within])
-        return result
+        return result.round(DECIMALS)

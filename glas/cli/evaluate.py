@@ -9,6 +9,7 @@ from typer import Argument, Option, echo
 
 from glas.cli import console, options
 from glas.errors import InputError, blaming
+from glas.outputs import check_output, sign, unless_signed
 
 if TYPE_CHECKING:
     from glas.evaluation.experiments.sweep import Row
@@ -53,6 +54,7 @@ def command(
     jobs: options.Jobs = None,
     cluster: options.Cluster = None,
     save_runs: Annotated[bool, Option("--save-runs", help="Keep DIR/runs/C/STEM.npz.")] = False,
+    pdf: Annotated[bool, Option("--pdf", help="Write the charts to DIR/charts.pdf too.")] = False,
     fresh: Annotated[bool, Option("--fresh", help="Run finished cases again too.")] = False,
     force: console.Force = False,
     as_json: options.Json = False,
@@ -60,8 +62,8 @@ def command(
     """Score controllers on many scenarios. Flags replace an experiment's own values."""
     from glas.evaluation.experiments import definition
     from glas.evaluation.experiments.expansion import Expansion
-    from glas.evaluation.experiments.folder import REPORT, RESULTS, check_folder
-    from glas.evaluation.experiments.report import write_report
+    from glas.evaluation.experiments.folder import CHARTS, REPORT, RESULTS, check_folder
+    from glas.evaluation.experiments.report import write_charts, write_report
     from glas.evaluation.experiments.requirements import Requirement
     from glas.evaluation.experiments.summary import by_controller
     from glas.evaluation.experiments.sweep import Sweep, write_results
@@ -86,13 +88,18 @@ def command(
     names = dict.fromkeys(case.spec.name for case in cases)
     requirements = [Requirement.parse(text, names) for text in require or ()]
     check_folder(out, cases, save_runs, force)
-    results, report = out / RESULTS, out / REPORT
+    results, report, charts = out / RESULTS, out / REPORT, out / CHARTS
+    if pdf:
+        check_output(charts, unless_signed, force)
 
     with console.progress() as show:
         rows = Sweep(out, jobs, cluster, save_runs, fresh, force).run(cases, show)
     write_results(results, rows)
     checks = [check for each in requirements for check in each.judge(rows)]
     write_report(report, experiment, rows, checks)
+    if pdf:
+        write_charts(charts, rows)
+        sign(charts)
 
     echo(json.dumps(by_controller(rows)) if as_json else _tables(rows))
     if errors := [row for row in rows if row["error"]]:
@@ -101,6 +108,8 @@ def command(
     for check in checks:
         console.note(check.text)
     console.note(f"wrote {results} and {report}")
+    if pdf:
+        console.note(f"wrote {charts}")
     return 0 if all(check.met for check in checks) else console.FELL_SHORT
 
 

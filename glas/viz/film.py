@@ -1,4 +1,4 @@
-"""A run in motion, as GIF or MP4."""
+"""Runs in motion, as GIF or MP4."""
 
 import itertools
 import math
@@ -9,17 +9,18 @@ import numpy as np
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from PIL import Image, ImageColor
 
+from glas.viz.composition import Composition
 from glas.viz.figure import RunFigure
-from glas.viz.scene import THEME, Scene
+from glas.viz.scene import THEME
 
 TRAIL = 14.0  # radii that a robot at top speed covers before its trail has faded
 TRAIL_POINTS = 16
 HOLD = 1  # s for which the last frame stays
 
 
-def write_gif(scene: Scene, path: Path) -> None:
-    film = _Film(scene, dpi=100, rate=20, longest=10)
-    palette = _palette(scene, film)
+def write_gif(composition: Composition, path: Path) -> None:
+    film = _Film(composition, dpi=100, rate=20, longest=10)
+    palette = _palette(composition, film)
     first, *rest = (
         Image.fromarray(film.frame(time))
         .convert("RGB")
@@ -30,11 +31,11 @@ def write_gif(scene: Scene, path: Path) -> None:
     first.save(path, "gif", save_all=True, append_images=rest, duration=durations, loop=0)
 
 
-def write_mp4(scene: Scene, path: Path) -> None:
+def write_mp4(composition: Composition, path: Path) -> None:
     """Write H.264 in the form that browsers and slides play."""
     import imageio_ffmpeg
 
-    film = _Film(scene, dpi=160, rate=30, longest=20)
+    film = _Film(composition, dpi=160, rate=30, longest=20)
     options = ["-f", "mp4", "-preset", "veryfast", "-crf", "18", "-movflags", "+faststart"]
     encoder = imageio_ffmpeg.write_frames(
         str(path.absolute()),  # or a colon in the name would pass for a protocol
@@ -62,16 +63,18 @@ class _Film:
         size: Their width and height in pixels.
     """
 
-    def __init__(self, scene: Scene, dpi: int, rate: int, longest: float) -> None:
-        self._scene, self._drawing, self.rate = scene, RunFigure(scene, dpi, film=True), rate
-        end = min(scene.run.time[-1], scene.score.arrival.max() + 1)
-        self._speed = math.ceil(end / longest)
-        self.times = np.linspace(0, end, math.ceil(end / self._speed * rate) + 1)
+    def __init__(self, composition: Composition, dpi: int, rate: int, longest: float) -> None:
+        self._drawing, self.rate = RunFigure(composition, dpi, film=True), rate
+        begin, end = composition.begin, _last_moment(composition)
+        self._speed = math.ceil((end - begin) / longest)
+        self.times = np.linspace(begin, end, math.ceil((end - begin) / self._speed * rate) + 1)
 
         # Only what moves is painted again.
         drawing, self._canvas = self._drawing, FigureCanvasAgg(self._drawing.figure)
-        self._moving = [artist for panel in drawing.panels for artist in panel.moving]
-        self._moving.append(drawing.clock)
+        self._moving = [
+            artist for panel in itertools.chain(*drawing.panels.values()) for artist in panel.moving
+        ]
+        self._moving += [*drawing.cursors, drawing.clock]
         for artist in self._moving:
             artist.set(animated=True, in_layout=False)
         self._canvas.draw()
@@ -80,11 +83,15 @@ class _Film:
 
     def frame(self, time: float) -> np.ndarray:
         """Return the picture (height, width, RGBA) of a time [s] in the run."""
-        settings, drawing = self._scene.scenario.settings, self._drawing
-        ages = np.linspace(TRAIL * settings.radius / settings.max_speed, 0, TRAIL_POINTS)
-        trails = self._scene.robots_at(time - ages)
-        for panel in drawing.panels:
-            panel.show(time, trails)
+        drawing = self._drawing
+        for scene, panels in drawing.panels.items():
+            settings = scene.scenario.settings
+            ages = np.linspace(TRAIL * settings.radius / settings.max_speed, 0, TRAIL_POINTS)
+            trails = scene.robots_at(time - ages)
+            for panel in panels:
+                panel.show(time, trails)
+        for cursor in drawing.cursors:
+            cursor.set_data([time, time], [0, 1])
         pace = f" at {self._speed}\N{MULTIPLICATION SIGN} speed" if self._speed > 1 else ""
         drawing.clock.set_text(f"{time:.1f} s{pace}")
         self._canvas.restore_region(self._background)
@@ -93,9 +100,18 @@ class _Film:
         return np.array(self._canvas.buffer_rgba())
 
 
-def _palette(scene: Scene, film: _Film) -> Image.Image:
+def _last_moment(composition: Composition) -> float:
+    """Return the time [s] of the last frame. A film of whole runs leaves out their final rest."""
+    scenes = [*composition.scenes, *filter(None, [composition.underlay])]
+    rested = max(float(scene.score.arrival.max()) for scene in scenes) + 1
+    is_whole = composition.end == max(scene.run.time[-1] for scene in scenes)
+    return rested if is_whole and composition.begin < rested < composition.end else composition.end
+
+
+def _palette(composition: Composition, film: _Film) -> Image.Image:
     """Return one palette for all frames, so that none flickers: the theme's colors, then blends."""
-    fixed = [ImageColor.getrgb(color) for color in ("white", *THEME.values(), *scene.palette)]
+    hues = dict.fromkeys(color for scene in composition.scenes for color in scene.palette)
+    fixed = [ImageColor.getrgb(color) for color in ("white", *THEME.values(), *hues)]
     frames = np.concatenate([film.frame(time) for time in np.quantile(film.times, (0.2, 0.5, 1))])
     sample = Image.fromarray(frames[..., :3])
     palette = sample.quantize(255 - len(fixed), Image.Quantize.MAXCOVERAGE)

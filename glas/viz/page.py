@@ -1,4 +1,4 @@
-"""A run as one HTML file that needs no network. `viewer/` holds its markup and scripts."""
+"""Runs as one HTML file that needs no network. `viewer/` holds its markup and scripts."""
 
 import base64
 from typing import Any
@@ -10,27 +10,67 @@ from plotly.offline import get_plotlyjs
 
 from glas.evaluation.failures import events_of
 from glas.onboard.policy.observation import MAX_OBSTACLES, OBSTACLE_RANGE
+from glas.viz.composition import Composition
 from glas.viz.scene import THEME, Scene
+from glas.viz.signals import QUANTITIES, Signal, signal
 from glas.viz.solids import ball, body_rings, mesh, obstacle_rings
 from glas.world.obstacles import Obstacle
 
 PAGE_BYTES = 18_000_000  # of states; base64 makes them a third more
 MAX_FRAMES = 10_000
+MAX_UNASKED = 500_000  # samples times robots, up to which a page has charts without being asked
 STAGE_COUNTS = 4000  # to top speed, in the int16 that holds a stage's velocity
 SIDES = {2: 48, 3: 20}  # of a circle, by the number of dimensions
 MESH_BUDGET = 3000  # triangles of all robots together; plotly rebuilds them for each frame
 
 
-def render_page(scene: Scene, budget: int = PAGE_BYTES) -> str:
-    """Return the page, with the run thinned in time until its states fit a budget in bytes."""
+def render_page(composition: Composition, budget: int = PAGE_BYTES) -> str:
+    """Return the page, with the runs thinned in time until their states fit a budget in bytes."""
     templates = jinja2.Environment(
         loader=jinja2.PackageLoader(__package__, "viewer"),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
     )
-    data = _robots(scene) | _world(scene) | _states(scene, budget) | {"theme": THEME}
-    page = templates.get_template("page.html")
-    return page.render(scene=scene, theme=THEME, data=data, plotly=get_plotlyjs())
+    templates.globals |= {"composition": composition, "theme": THEME}
+    scenes, page = composition.scenes, templates.get_template("page.html")
+    share = budget // len(scenes)
+    if len(scenes) == 1:
+        data = _data(composition, scenes[0], share)
+        return page.render(scene=scenes[0], data=data, plotly=get_plotlyjs())
+    pages = [
+        page.render(scene=each, data=_data(composition, each, share), plotly="") for each in scenes
+    ]
+    return templates.get_template("side_by_side.html").render(pages=pages, plotly=get_plotlyjs())
+
+
+def _data(composition: Composition, scene: Scene, budget: int) -> dict[str, Any]:
+    shown = {
+        "theme": THEME,
+        "window": (composition.begin, composition.end),
+        "camera": next(iter(composition.views), "corner"),
+        "linked": len(composition.scenes) > 1,
+        "charts": _charts(composition, scene),
+    }
+    return _robots(scene) | _world(scene) | _states(scene, composition.underlay, budget) | shown
+
+
+def _charts(composition: Composition, scene: Scene) -> list[dict[str, Any]]:
+    """Return those that were asked for. Otherwise all, to open at will, if they are soon made."""
+
+    def packed(found: Signal | None) -> dict[str, Any] | None:
+        if not found:
+            return None
+        lines = [_packed(line) for line in found.lines]
+        return {"time": _packed(found.time), "lines": lines, "bound": found.bound}
+
+    charts = []
+    is_small = scene.position[..., 0].size <= MAX_UNASKED
+    for name in composition.charts or (QUANTITIES if is_small else ()):
+        own, other = (packed(signal(each, name)) for each in (scene, composition.underlay))
+        labels = {"label": QUANTITIES[name].label, "boundLabel": QUANTITIES[name].bound_label}
+        if own or other:
+            charts.append(labels | {"own": own, "other": other})
+    return charts
 
 
 def _packed(values: ArrayLike, kind: str = "float32") -> dict[str, str]:
@@ -106,19 +146,23 @@ def _mesh(solids: list[np.ndarray]) -> dict[str, Any]:
     return {"points": _packed(vertices), "triangles": _packed(triangles, "int32")}
 
 
-def _states(scene: Scene, budget: int) -> dict[str, Any]:
+def _states(scene: Scene, underlay: Scene | None, budget: int) -> dict[str, Any]:
     """Return the frames, each with the trace of the tick that begins at it. The last has none."""
-    run, trace, count = scene.run, scene.run.trace, scene.scenario.robot_count
+    time, trace, count = scene.time, scene.trace, scene.scenario.robot_count
     index = np.dtype(np.int16 if count <= 2**15 else np.int32)
-    frame_bytes = 4 * (2 + run.position[0].size + scene.bodies_at(run.time[:1]).size)
+    frame_bytes = 4 * (
+        2 + scene.position[0].size * (2 if underlay else 1) + scene.bodies_at(time[:1]).size
+    )
     if trace:
         frame_bytes += 2 * trace.stages[0].size + index.itemsize * trace.heard[0].size
     samples = scene.samples(min(budget // frame_bytes, MAX_FRAMES))
     states = {
         "stride": int(samples[1]),
-        "times": _packed(run.time[samples], "float64"),
-        "positions": _packed(run.position[samples]),
-        "bodyPositions": _packed(scene.bodies_at(run.time[samples])),
+        "times": _packed(time[samples], "float64"),
+        "positions": _packed(scene.position[samples]),
+        "underlay": underlay and _packed(underlay.robots_at(time[samples])),
+        "endsAt": float(scene.run.time[-1]),
+        "bodyPositions": _packed(scene.bodies_at(time[samples])),
     }
     if not trace:
         return states

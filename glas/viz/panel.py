@@ -10,7 +10,7 @@ from matplotlib.collections import EllipseCollection, LineCollection, PolyCollec
 from matplotlib.colors import to_rgba_array
 from matplotlib.ticker import MaxNLocator
 
-from glas.viz.scene import THEME, Scene
+from glas.viz.scene import ROUNDING, THEME, Scene
 from glas.viz.solids import body_rings, obstacle_rings, silhouette
 
 AZIMUTH, ELEVATION = np.radians([28, 26])
@@ -20,18 +20,20 @@ VIEWS = {  # the picture's right and up (2, D), in world axes
     "plan": np.eye(2),
     "top": np.eye(3)[[0, 1]],
     "side": np.eye(3)[[0, 2]],
-    "oblique": np.array([_RIGHT, np.sin(ELEVATION) * _AWAY + [0, 0, np.cos(ELEVATION)]]),
+    "front": np.eye(3)[[1, 2]],
+    "corner": np.array([_RIGHT, np.sin(ELEVATION) * _AWAY + [0, 0, np.cos(ELEVATION)]]),
 }
 SIDES = 64  # of a circle
 MAX_NAMED = 16  # robots; more names would hide the picture
 FADES = 4  # a fading trail is so many faint ones, each shorter than the last
+UNDERLAY: dict[str, Any] = {"color": THEME["text"], "linewidth": 0.6, "linestyle": (0, (3, 2))}
 
 
 class Panel:
     """A run's world on some axes, on which any part of the run can be shown.
 
     Args:
-        view: One of `VIEWS`.
+        view: One of `VIEWS`. The top of a planar run is its plan.
         fading: Whether trails fade with age, as in a film.
 
     Attributes:
@@ -39,14 +41,16 @@ class Panel:
     """
 
     def __init__(self, scene: Scene, axes: Axes, view: str, fading: bool) -> None:
-        self._scene, self._axes, self._view = scene, axes, view
-        self._colors = to_rgba_array(scene.palette)[scene.shades]
         scenario = scene.scenario
+        view = "plan" if scenario.dimensions == 2 else view
+        self._scene, self._axes, self._view = scene, axes, view
+        self._colors = to_rgba_array(scene.colors)
+        self._ghosts: tuple[Scene, EllipseCollection] | None = None
         # Strokes thin as robots shrink, or a large swarm would be all ink.
         share = scenario.settings.radius / (scenario.high - scenario.low).max()
         self._stroke = float(np.clip(80 * share, 0.3, 1.4))  # [points]
-        self._stroke *= 0.7 if view in ("top", "side") else 1
-        if view == "oblique":
+        self._stroke *= 0.7 if view in ("top", "side", "front") else 1
+        if view == "corner":
             self._draw_room()
         else:
             self._draw_frame()
@@ -63,7 +67,7 @@ class Panel:
         self._downwash = self._disks(scenario.settings.downwash, alpha=0.3, linewidths=0)
         self._robots = self._disks(zorder=3)
         (self._crosses,) = axes.plot([], [], "x", c=THEME["text"], ms=5 * self._stroke, zorder=4)
-        named = scenario.robot_count <= MAX_NAMED and view in ("plan", "oblique")
+        named = scenario.robot_count <= MAX_NAMED and view in ("plan", "corner")
         self._names = [
             axes.text(0, 0, name, size=7, ha="center", va="bottom", zorder=4)
             for name in (scene.names if named else [])
@@ -84,7 +88,7 @@ class Panel:
             order = (paths[-1] @ np.cross(*VIEWS[self._view])).argsort()  # the farthest first
         for disks in (self._downwash, self._robots):
             disks.set(offsets=points[-1, order], facecolor=self._colors[order])
-        has_ended = time >= scene.run.time[-1]
+        has_ended = time >= scene.run.time[-1] - ROUNDING
         good = (scene.score.succeeded if has_ended else ~scene.score.collided)[order]
         self._robots.set_edgecolor(np.where(good, "white", THEME["alarm"]).tolist())
         self._robots.set_linewidth((np.where(good, 0.5, 1.3) * self._stroke).tolist())
@@ -92,9 +96,20 @@ class Panel:
         lift = 1.15 * self._half_height(scene.scenario.settings.downwash)
         for name, (x, y) in zip(self._names, points[-1], strict=False):
             name.set_position((x, y + lift))
+        if self._ghosts:
+            other, disks = self._ghosts
+            disks.set_offsets(self._flat(other.robots_at(np.array([time]))[0]))
 
-    def mark_starts(self) -> None:
-        x, y = self._flat(self._scene.scenario.starts).T
+    def lay_over(self, other: Scene, paths: np.ndarray) -> None:
+        """Draw another run's paths (T, N, D) [m] dashed, and its robots as dashed outlines."""
+        self._lines(self._flat(paths).swapaxes(0, 1), alpha=0.7, zorder=2.2, **UNDERLAY)
+        dashed = {"linewidths": UNDERLAY["linewidth"], "linestyles": [UNDERLAY["linestyle"]]}
+        disks = self._disks(facecolors="none", edgecolors=UNDERLAY["color"], zorder=3.5, **dashed)
+        self._ghosts = other, disks
+        self.moving.append(disks)
+
+    def mark_starts(self, places: np.ndarray) -> None:
+        x, y = self._flat(places).T
         self._axes.scatter(x, y, s=(3.2 * self._stroke) ** 2, c=self._colors, linewidths=0)
 
     def _flat(self, points: Any) -> np.ndarray:
@@ -124,7 +139,8 @@ class Panel:
         scenario = self._scene.scenario
         across, upward = self._flat([scenario.low, scenario.high]).T
         self._axes.set(xlim=across, ylim=upward, aspect="equal", facecolor=THEME["floor"])
-        self._axes.set(xlabel="x [m]", ylabel="z [m]" if self._view == "side" else "y [m]")
+        xlabel, ylabel = (f"{'xyz'[axis.argmax()]} [m]" for axis in VIEWS[self._view])
+        self._axes.set(xlabel=xlabel, ylabel=ylabel)
 
     def _draw_room(self) -> None:
         """Draw the floor and the two far walls, ruled in metres."""
@@ -166,7 +182,7 @@ class Panel:
         # An edge in the fill's own color hides the seams between boxes that abut.
         fill = THEME["obstacle"], 1.0 if planar else 0.4
         self._axes.add_collection(PolyCollection(outlines, color=fill, linewidths=0.4))
-        if self._view == "oblique":
+        if self._view == "corner":
             edges = [ring for rings in solids for ring in rings if len(rings) == 2]
             edges += [rings[len(rings) // 2] for rings in solids if len(rings) > 2]  # equators
             edges = [np.concatenate([ring, ring[:1]]) for ring in edges + outlines]
@@ -178,5 +194,5 @@ class Panel:
         self._disks(facecolors="none", edgecolors=self._colors, linewidths=0.7 * stroke, zorder=1.5)
         (x, y), rims = self._flat(scene.stops).T, self._colors[scene.stop_owners]
         self._axes.scatter(x, y, s=16 * stroke**2, c="white", marker="D", ec=rims, lw=stroke)
-        routes = self._flat(scene.bodies_at(scene.run.time[scene.samples(1000)])).swapaxes(0, 1)
+        routes = self._flat(scene.bodies_at(scene.time[scene.samples(1000)])).swapaxes(0, 1)
         self._lines(routes, colors=THEME["body"], linewidths=0.8, linestyles=[(0, (3, 3))])

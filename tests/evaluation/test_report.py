@@ -52,3 +52,18 @@ def test_tables_show_the_stretch_of_failed_robots_as_a_lower_bound(cli):
     assert ">=1.000" in Page("out/report.html").texts
     figures = json.loads(cli(*line, "--json")[1])["guide"]
     assert (figures["stretch"], figures["stretch_is_lower_bound"]) == (1, True)
+
+
+def test_charts_are_written_as_a_pdf_with_a_page_for_each_set(cli):
+    Path("e.yaml").write_text("""
+        controllers: {controller: guide, name: "$x_$"}
+        scenarios: [{family: forest, size: 4, robots: 2}, {family: circle, robots: 2}]
+    """)
+    line, charts = ("eval", "e.yaml", "--out", "out", "--pdf", "--jobs", 1), Path("out/charts.pdf")
+    assert cli(*line)[0] == 0
+    document = charts.read_bytes()
+    assert document.count(b"/Type /Page ") == 2
+    assert b"/FontFile2" in document
+    assert (cli(*line)[0], charts.read_bytes()) == (0, document)
+    charts.write_bytes(b"%PDF of my own")
+    assert (cli(*line)[0], charts.read_bytes()) == (2, b"%PDF of my own")

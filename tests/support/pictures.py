@@ -11,6 +11,8 @@ from selenium.webdriver.support.wait import WebDriverWait
 from worlds import make
 
 import glas
+from glas.control.motion import Motion
+from glas.sim.flight_log import COMPONENTS, FlightLog
 
 NAME = '</script><b id="bold">$x^$ & {{ 7 }}'
 BLUE = "#2563eb"  # the first of the palette; in `busy`, robot 0's
@@ -37,6 +39,28 @@ def busy(dimensions):
         bodies=(glas.Body(path=((3.6, 0.4), (3.6, 1.8)), max_speed=0.3, radius=0.2),),
     )
     return glas.simulate(scenario)
+
+
+def passing(aside=0.0, dimensions=2):
+    """Two robots that pass at 0.5 and 0.25 m/s in 4 s, 1 m apart: in y, or in 3-D in height."""
+    time = np.arange(41) / 10
+    starts = np.array([(1, 1 + aside), (4, 2)] if dimensions == 2 else [(1, 1, 1), (4, 1, 2)])
+    velocity = np.tile(np.array([(0.5, 0, 0), (-0.25, 0, 0)])[:, :dimensions], (41, 1, 1))
+    position = starts + time[:, None, None] * velocity
+    scenario = make((5, 3, 3)[:dimensions], starts, position[-1], downwash=2)
+    return glas.Run(scenario, Motion(), "script", 0, time, position, velocity)
+
+
+def logged(run):
+    """A planar run with a log from -2 s to 5 s. Robot 0 is 5 cm off until 1 s, and then unheard."""
+    time = np.arange(-20, 51) / 10
+    shapes = {name: (len(axes),) for name, axes in COMPONENTS.items()}
+    fields = {name: np.zeros((71, 2, *shapes.get(name, ()))) for name in FlightLog._fields[1:]}
+    log = FlightLog(time, **fields)
+    log.position[..., :2] = run.position[0] + 0.5 * time[:, None, None] * run.velocity[0]
+    log.reference[:] = log.position + np.array([(0.03, 0.04, 0), (0, 0, 0)])
+    log.position[31:, 0] = np.nan
+    return replace(run, log=log)
 
 
 def patch_of(image, color, within=12):

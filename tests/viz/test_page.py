@@ -14,6 +14,7 @@ from worlds import make
 import glas
 from glas.control.motion import Motion
 from glas.sim.run import Trace
+from glas.viz.composition import compose
 from glas.viz.page import render_page
 from glas.viz.scene import THEME, Scene
 
@@ -134,7 +135,7 @@ def test_a_long_run_of_a_thousand_robots_is_thinned_to_fit(page, tmp_path):
     scenario = make((42, 25), starts, position[-1])
     trace = Trace(np.ones((101, 1000, 4, 2), "f2"), np.full((101, 1000, 6), -1))
     run = glas.Run(scenario, Motion(), "script", 0, time, position, position, trace=trace)
-    bare, thinned = (render_page(Scene(run), budget) for budget in (0, 1_000_000))
+    bare, thinned = (render_page(compose(run), budget) for budget in (0, 1_000_000))
     assert 500_000 < len(thinned) - len(bare) < 1_000_000 * 4 / 3
 
     (tmp_path / "run.html").write_text(thinned, encoding="utf-8")

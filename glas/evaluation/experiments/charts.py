@@ -1,18 +1,24 @@
-"""Draws the metrics against density, as SVG. Names stay out of it: the page has the legend."""
+"""Draws the metrics against density: as SVG for the report, which has the legend, or as PDF."""
 
 import io
+from collections.abc import Iterable
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import matplotlib
 import numpy as np
 from matplotlib import ticker
 from matplotlib.axes import Axes
+from matplotlib.backends.backend_pdf import PdfPages
 from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 
+from glas.errors import printable
 from glas.evaluation.experiments.intervals import estimate
 from glas.evaluation.experiments.summary import grouped
 from glas.evaluation.experiments.sweep import Row
+from glas.files import replacing
 
 TITLES = {
     "success": "Success",
@@ -25,10 +31,14 @@ COLORS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#44
 MARKS = {"double": ("o", "-", "●"), "single": ("s", "--", "■"), "quadrotor": ("^", ":", "▲")}
 DODGE = 0.08  # of the axis; series stand side by side within it, so that their bars show
 MAX_TICKS = 6
+PANEL_SIZE = (2.9, 2.7)  # inches
+LEGEND_COLUMNS, LEGEND_LINE = 3, 0.2  # and the height of each line [inches]
 NO_METADATA = dict.fromkeys(("Date", "Creator", "Format", "Type"))
 STYLE = {
     "svg.fonttype": "none",
     "svg.hashsalt": "glas",  # or the ids, and so the file, would differ each time
+    "pdf.fonttype": 42,  # TrueType; publishers refuse the default, Type 3
+    "text.parse_math": False,  # a dollar sign in a name is just that
     "font.size": 9,
     "axes.spines.top": False,
     "axes.spines.right": False,
@@ -51,22 +61,52 @@ class Series(NamedTuple):
 
 def draw(series: list[Series]) -> list[str]:
     """Return an `<svg>` element for each metric, so that a narrow page can stack them."""
+    panels = []
+    with matplotlib.rc_context(STYLE):  # type: ignore[arg-type]
+        for metric in TITLES:
+            figure = Figure(figsize=PANEL_SIZE)
+            _chart(figure.add_axes((0.19, 0.17, 0.78, 0.72)), series, metric)
+            figure.savefig(text := io.StringIO(), format="svg", metadata=NO_METADATA)
+            panels.append("<svg" + text.getvalue().partition("<svg")[2])
+    return panels
+
+
+def write_pdf(path: Path, sets: Iterable[tuple[str, list[Series]]]) -> None:
+    """Write a page for each set, given by its title and series: every metric, and a legend."""
+    with (
+        replacing(path) as draft,
+        matplotlib.rc_context(STYLE),  # type: ignore[arg-type]
+        PdfPages(draft, metadata={"CreationDate": None}) as document,
+    ):
+        for title, series in sets:
+            document.savefig(_page(title, series))
+
+
+def _page(title: str, series: list[Series]) -> Figure:
+    width, height = PANEL_SIZE
+    height += LEGEND_LINE * (2 + len(series) // LEGEND_COLUMNS)
+    figure = Figure(figsize=(width * len(TITLES), height), layout="constrained")
+    figure.suptitle(printable(title), x=0.005, ha="left", fontweight="bold")
+    for column, metric in enumerate(TITLES, 1):
+        _chart(figure.add_subplot(1, len(TITLES), column), series, metric)
+    marks = [
+        Line2D([], [], color=each.color, marker=MARKS[each.dynamics][0], ls=MARKS[each.dynamics][1])
+        for each in series
+    ]
+    labels = [printable(each.label) for each in series]
+    figure.legend(marks, labels, loc="outside lower center", ncols=LEGEND_COLUMNS, frameon=False)
+    return figure
+
+
+def _chart(axes: Axes, series: list[Series], metric: str) -> None:
     points = [_by_density(each.rows) for each in series]
     densities = sorted({density for own in points for density in own}) or [1.0]
     span = max(np.log(densities[-1] / densities[0]), 1)
     shifts = (np.arange(len(series)) - (len(series) - 1) / 2) / max(len(series) - 1, 1)
     room = DODGE * span if len(densities) > 1 else 0.4 * span
-    panels = []
-    with matplotlib.rc_context(STYLE):  # type: ignore[arg-type]
-        for metric in TITLES:
-            figure = Figure(figsize=(2.9, 2.7))
-            axes = figure.add_axes((0.19, 0.17, 0.78, 0.72))
-            for each, own, shift in zip(series, points, shifts, strict=True):
-                _plot(axes, each, own, metric, np.exp(shift * room))
-            _style_axes(axes, metric, densities, np.exp(room / 2 + 0.06 * span))
-            figure.savefig(text := io.StringIO(), format="svg", metadata=NO_METADATA)
-            panels.append("<svg" + text.getvalue().partition("<svg")[2])
-    return panels
+    for each, own, shift in zip(series, points, shifts, strict=True):
+        _plot(axes, each, own, metric, np.exp(shift * room))
+    _style_axes(axes, metric, densities, np.exp(room / 2 + 0.06 * span))
 
 
 def _by_density(rows: list[Row]) -> dict[float, list[Row]]:

@@ -11,7 +11,7 @@ from glas.outputs import FOREIGN, check_output
 from glas.sim.run import unless_simulated
 from glas.tables import as_cell
 
-RESULTS, REPORT = "results.csv", "report.html"
+RESULTS, REPORT, CHARTS = "results.csv", "report.html", "charts.pdf"
 # A row that differs only in settings, weights or source is the same case, tried again.
 SAME_CASE = ("scenario", "controller", "disturbance", "robots")
 

@@ -1,14 +1,15 @@
-"""Writes an experiment's results as one HTML page that needs nothing else."""
+"""Writes an experiment's results as one HTML page that needs nothing else, and charts as PDF."""
 
 import itertools
 import math
+from collections.abc import Iterator
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
 import jinja2
 
-from glas.evaluation.experiments.charts import COLORS, Series, draw
+from glas.evaluation.experiments.charts import COLORS, Series, draw, write_pdf
 from glas.evaluation.experiments.definition import Experiment
 from glas.evaluation.experiments.intervals import CONFIDENCE, estimate
 from glas.evaluation.experiments.requirements import CheckResult
@@ -46,26 +47,35 @@ def write_report(
     write_text(path, page)
 
 
-def _sets(rows: list[Row]) -> list[dict[str, Any]]:
+def write_charts(path: Path, rows: list[Row]) -> None:
+    """Write the report's charts as a PDF, with a page for each set."""
+    write_pdf(path, ((f"{name}, {mode} map", series) for name, mode, _, series in _by_set(rows)))
+
+
+def _by_set(rows: list[Row]) -> Iterator[tuple[str, str, list[Row], list[Series]]]:
+    """Yield each set's name, map mode, rows and series. A series has one color in all sets."""
     colors = dict(zip(grouped(rows, ["controller", "disturbance"]), itertools.cycle(COLORS)))
     columns = shown_columns(rows, ("controller", "disturbance", "dynamics"))
-    sections = []
-    for index, ((name, map_mode), own) in enumerate(grouped(rows, ["set", "map"]).items()):
+    for (name, map_mode), own in grouped(rows, ["set", "map"]).items():
         series = []
         for labels, group in grouped(own, columns).items():
             color = colors[group[0]["controller"], group[0]["disturbance"]]
             series.append(Series(", ".join(labels), color, group[0]["dynamics"], group))
-        sections.append(
-            {
-                "name": name,
-                "map": map_mode,
-                "scenarios": list(dict.fromkeys(row["scenario"] for row in own)),
-                "series": series,
-                "charts": draw(series) if index < MAX_CHARTS else [],
-                "table": _table(own, shown_columns(rows, ("robots", "disturbance", *OVERALL))),
-            }
-        )
-    return sections
+        yield name, map_mode, own, series
+
+
+def _sets(rows: list[Row]) -> list[dict[str, Any]]:
+    return [
+        {
+            "name": name,
+            "map": map_mode,
+            "scenarios": list(dict.fromkeys(row["scenario"] for row in own)),
+            "series": series,
+            "charts": draw(series) if index < MAX_CHARTS else [],
+            "table": _table(own, shown_columns(rows, ("robots", "disturbance", *OVERALL))),
+        }
+        for index, (name, map_mode, own, series) in enumerate(_by_set(rows))
+    ]
 
 
 def _table(rows: list[Row], columns: tuple[str, ...]) -> dict[str, Any]:

@@ -8,7 +8,7 @@ const write = (id, text) => (element(id).textContent = text);
 const formatted = (vector) => `(${vector.map((value) => value.toFixed(2)).join(", ")})`;
 
 function fateOf(robot) {
-  const fails = run.failsAt[robot] <= run.times[lastFrame];
+  const fails = run.failsAt[robot] <= run.endsAt;
   const failure = fails ? `Fails at ${run.failsAt[robot].toFixed(1)} s. ` : "";
   if (run.succeeded[robot]) return `${failure}Arrives at ${run.arrival[robot].toFixed(1)} s.`;
   const events = run.events[robot]?.join(", and ");
@@ -65,7 +65,8 @@ function listCollisions(show) {
   let marked = null; // the frame of the latest mark
   for (const robot of collided) {
     const frame = collisionFrame(robot);
-    if (frame === marked) continue;
+    const time = run.collidesAt[robot];
+    if (frame === marked || time !== clamp(time, ...run.window)) continue;
     const style = `left: ${(100 * frame) / lastFrame}%`;
     element("marks").append(button(robot, { title: caption(robot), style, tabIndex: -1 }));
     marked = frame;

@@ -24,6 +24,7 @@ const STAGES = [
   { name: "Barrier", color: "#0b5d3b", width: 2, meaning: "The nearest safe command." },
 ];
 
+const FONT = { family: "system-ui, sans-serif", size: 12, color: run.theme.faint };
 const STROKE = dimensions === 2 ? 1 : 2; // plotly draws lines in 3-D half as wide
 const GAP = run.low.map(() => NaN); // breaks a line
 const crowded = run.count > CROWD;
@@ -32,7 +33,7 @@ const goals = pointsOf(run.goals);
 const stops = pointsOf(run.stops);
 const stopColors = Array.from(run.stopOwners, colorOf);
 const troubledAt = (frame) =>
-  robots.filter((robot) => (frame === lastFrame ? !run.succeeded[robot] : collides(robot)));
+  robots.filter((robot) => (run.times[frame] >= run.endsAt ? !run.succeeded[robot] : collides(robot)));
 const failedBy = (time) => robots.filter((robot) => run.failsAt[robot] <= time + 1e-6);
 
 /** Return a trace through some points. Plotly spends no time on one that has none. */
@@ -71,6 +72,23 @@ function circle(center, radius, across = 0, up = 1) {
   });
 }
 
+/** Return frames that are enough to draw a whole path. */
+function pathFrames() {
+  const stride = Math.ceil(lastFrame / PATH_POINTS);
+  return range(Math.ceil(lastFrame / stride) + 1).map((n) => Math.min(n * stride, lastFrame));
+}
+
+/** Return the dashed paths of the run that this one is laid over. */
+function underlayPaths() {
+  const frames = pathFrames();
+  const points = (run.underlay && !crowded ? robots : []).flatMap((robot) => [
+    ...frames.map((frame) => pointAt(run.underlay, frame * run.count + robot)),
+    GAP,
+  ]);
+  const dashed = { color: run.theme.faint, width: STROKE, dash: "dot" };
+  return lines(points, dashed, { name: "underlay" });
+}
+
 /** Return a function from a robot to the points of its trail. */
 function trailsAt(moment) {
   const step = (TRAIL * run.radius) / run.maxSpeed / TRAIL_POINTS;
@@ -82,10 +100,6 @@ function trailsAt(moment) {
 function working(moment, robot, arrowStyle) {
   if (robot === null) return [];
   const here = moment.robots[robot];
-  const stride = Math.ceil(lastFrame / PATH_POINTS);
-  const frames = range(Math.ceil(lastFrame / stride) + 1).map((n) =>
-    Math.min(n * stride, lastFrame),
-  );
   const planes =
     dimensions === 2
       ? [[0, 1]]
@@ -111,7 +125,7 @@ function working(moment, robot, arrowStyle) {
   });
   return [
     lines(
-      frames.map((frame) => robotAt(frame, robot)),
+      pathFrames().map((frame) => robotAt(frame, robot)),
       { color: colorOf(robot), width: 1.5 * STROKE },
       { name: "path" },
     ),

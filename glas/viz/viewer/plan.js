@@ -59,6 +59,7 @@ class View {
       { type: "rect", layer: "below", x0, y0, x1, y1, ...room },
       patches(outlines(run.obstacles), run.theme.obstacle, "obstacles"),
     ];
+    this.underlay = underlayPaths();
     this.bodies = run.bodies.flatMap(outlines);
     this.groups = run.palette.map((_, shade) =>
       robots.filter((robot) => run.shades[robot] === shade),
@@ -144,6 +145,12 @@ class View {
         crowded ? [] : stops,
         { symbol: "diamond-open", size: 0.6 * size, color: stopColors },
         { name: "stops" },
+      ),
+      this.underlay,
+      markers(
+        moment.ghosts,
+        { symbol: "circle-open-dot", size, color: run.theme.text },
+        { name: "ghosts" },
       ),
       markers(at(failedBy(moment.time)), cross, { name: "failed" }),
       ...working(moment, picked, arrow),

@@ -15,11 +15,18 @@ const config = {
   displaylogo: false,
   modeBarButtons: [[reset, ...view.buttons]],
 };
-const state = { time: 0, playing: false, picked: null, stale: true };
+const [begin, end] = [Math.max(run.window[0], run.times[0]), run.window[1]];
+const state = { time: begin, playing: false, picked: null, stale: true };
 const gesture = { press: null, wheelEnds: 0 };
-const end = run.times[lastFrame];
+const charts = run.charts.map((chart) => new Chart(chart, (time) => seek(frameAt(time))));
 
+/** Change the state. The pages beside this one take up any new time. */
 function change(changes) {
+  if (run.linked && "time" in changes) parent.postMessage(changes.time, "*");
+  adopt(changes);
+}
+
+function adopt(changes) {
   Object.assign(state, changes, { stale: true });
   write("play", state.playing ? "Pause" : "Play");
 }
@@ -31,7 +38,7 @@ function seek(frame) {
 
 function toggle() {
   if (state.playing) seek(frameAt(state.time));
-  else change({ playing: true, time: state.time < end ? state.time : 0 });
+  else change({ playing: true, time: state.time < end ? state.time : begin });
 }
 
 function pick(robot) {
@@ -71,6 +78,9 @@ async function draw() {
   inspect(moment, state.picked);
   const { data, shapes } = view.figure(moment, state.picked);
   await Plotly.react(stage, data, { ...stage.layout, shapes }, config);
+  for (const chart of element("charts").open ? charts : []) {
+    await chart.show(state.time, state.picked);
+  }
   write("clock", `${moment.time.toFixed(2)} s`);
 }
 
@@ -94,6 +104,15 @@ function connectControls() {
   element("scrubber").max = lastFrame;
   element("scrubber").oninput = ({ target }) => seek(target.valueAsNumber);
   element("play").onclick = toggle;
+  element("charts").ontoggle = () => {
+    dispatchEvent(new Event("resize")); // which is how plotly learns of the stage's new size
+    change({});
+  };
+  if (run.linked) {
+    onmessage = ({ source, data }) => {
+      if (source === parent) adopt({ playing: false, time: Math.max(data, begin) });
+    };
+  }
   element("robot").oninput = ({ target }) => change({ picked: robotCalled(target.value) });
   element("names").append(...[...new Set(run.names)].map((name) => new Option(name, name)));
   listCollisions((robot) => {
@@ -143,8 +162,7 @@ function connectStage() {
   view.connect(() => change({}));
 }
 
-const font = { family: "system-ui, sans-serif", size: 12, color: run.theme.faint };
-await Plotly.newPlot(stage, [], { showlegend: false, font, ...view.layout() }, config);
+await Plotly.newPlot(stage, [], { showlegend: false, font: FONT, ...view.layout() }, config);
 connectControls();
 connectStage();
 await animate();

@@ -36,7 +36,8 @@ const robotAt = (frame, robot) => pointAt(run.positions, frame * run.count + rob
 /** Return the last frame that begins by a time [s]. All but the final one are equally long. */
 function frameAt(time) {
   if (time >= run.times[lastFrame]) return lastFrame;
-  let frame = clamp(Math.floor(time / run.times[1]), 0, lastFrame - 1);
+  const [first, second] = run.times;
+  let frame = clamp(Math.floor((time - first) / (second - first)), 0, lastFrame - 1);
   while (frame > 0 && run.times[frame] > time) frame--;
   while (run.times[frame + 1] <= time) frame++;
   return frame;
@@ -45,7 +46,7 @@ function frameAt(time) {
 /** Return the first frame after a robot's collision began. */
 const collisionFrame = (robot) => Math.min(frameAt(run.collidesAt[robot]) + 1, lastFrame);
 
-/** Return where the robots and the bodies are at a time [s], between frames too. */
+/** Return where the robots, the underlay's and the bodies are at a time [s], between frames too. */
 function momentAt(time) {
   const frame = frameAt(time);
   const next = Math.min(frame + 1, lastFrame);
@@ -56,7 +57,8 @@ function momentAt(time) {
       return plus(from, plus(pointAt(flat, next * count + index), from, -1), share);
     });
   const bodies = blend(run.bodyPositions, run.bodies.length);
-  return { time, frame, robots: blend(run.positions, run.count), bodies };
+  const ghosts = run.underlay ? blend(run.underlay, run.count) : [];
+  return { time, frame, robots: blend(run.positions, run.count), bodies, ghosts };
 }
 
 /** Return a robot's four velocities [m/s] at a frame's tick, or none if they were not recorded. */

@@ -7,6 +7,12 @@ const COLORSCALE = [...run.palette, run.palette[0]].map((color, shade) => [
   shade / run.palette.length,
   color,
 ]);
+const EYES = {
+  corner: [0.78, -1.45, 0.75],
+  top: [0, -0.04, 2],
+  side: [0, -2, 0],
+  front: [2, 0, 0],
+};
 const extent = plus(run.high, run.low, -1);
 const SCENE_UNITS = 1.7 / length(extent); // to a metre, from the middle of the room
 
@@ -42,6 +48,7 @@ class View {
     const glass = { name: "obstacles", color: run.theme.obstacle, opacity: 0.4, flatshading: true };
     this.fixed = [
       solids(run.obstacles, [[0, 0, 0]], [1, 1, 1], glass),
+      underlayPaths(),
       markers(
         crowded ? [] : goals,
         { symbol: "circle-open", size: 7, color: robots.map(colorOf) },
@@ -85,8 +92,8 @@ class View {
   /** Return a camera that sees the whole room. On a narrow stage it stands further back. */
   overview() {
     const back = Math.max((WIDTH_NEEDED * this.stage.clientHeight) / this.stage.clientWidth, 1);
-    const eye = { x: 0.78 * back, y: -1.45 * back, z: 0.75 * back };
-    return { eye, center: { x: 0, y: 0, z: -0.17 } };
+    const [x, y, z] = EYES[run.camera].map((value) => value * back);
+    return { eye: { x, y, z }, center: { x: 0, y: 0, z: run.camera === "corner" ? -0.17 : 0 } };
   }
 
   fit() {
@@ -117,6 +124,12 @@ class View {
       solids(run.robotBall, moment.robots, ellipsoid, {
         name: "robots",
         intensity: this.intensity,
+        ...this.scale,
+      }),
+      solids(run.robotBall, moment.ghosts, ellipsoid, {
+        name: "ghosts",
+        intensity: this.intensity,
+        opacity: 0.3,
         ...this.scale,
       }),
       ...run.bodies.map((body, index) => solids(body, [moment.bodies[index]], [1, 1, 1], column)),

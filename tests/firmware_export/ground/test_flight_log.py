@@ -1,10 +1,11 @@
 """The log of a flight, against the virtual drones' true motion and against hand-made telemetry."""
 
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
-from fleets import PAIR
+from fleets import PAIR, other_policy
 from scipy.spatial.transform import Rotation
 
 import glas
@@ -91,6 +92,16 @@ def test_attitude_accelerometer_and_thrust_explain_the_true_motion(flown):
 def test_the_share_of_packets_heard_gives_the_radio_s_loss(flown):
     log = flown[0].log
     assert 1 - np.nanmean(log.heard) == pytest.approx(0.1, abs=0.04)
+
+
+def test_a_saved_flight_gives_its_rehearsal_again(cli, fly):
+    rehearsed = fly()[2].partition("rehearsed ")[2].splitlines()[0]
+    options = "--rehearsal", "--charts", "--from", -99, "--save-rehearsal", "again.npz"
+    assert cli("view", "run.npz", *options, "--plot", "both.svg")[0] == 0
+    assert str(glas.score(glas.load_run("again.npz"))) == rehearsed
+    assert all(text in Path("both.svg").read_text("utf-8") for text in ("rehearsal: 2", "tracking"))
+    with pytest.raises(glas.InputError, match="name its file in --policy"):
+        glas.rehearsal_of(glas.load_run("run.npz"), other_policy())
 
 
 def test_gaps_stay_empty_and_counters_and_quaternions_wrap():
