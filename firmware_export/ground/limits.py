@@ -27,7 +27,7 @@ def drone_problems(scenario: Scenario, known: Sequence[Closure] = ()) -> list[st
     Drones fly with at least the `lab` preset's margins, so what those close is listed too, unless
     it is already `known`.
     """
-    problems = span_problems(scenario)
+    problems = []
     try:
         flown = protocol.flight_scenario(scenario)
         protocol.pack_upload(flown, int(np.diff(scenario.legs.first).argmax()))
@@ -35,6 +35,7 @@ def drone_problems(scenario: Scenario, known: Sequence[Closure] = ()) -> list[st
         problems += [f"as drones fly it, {each.message}" for each in closures if each not in known]
     except InputError as error:
         problems.append(str(error).removeprefix(f"{scenario.name}: "))
+    problems += span_problems(scenario)
     try:
         drones = Fleet.numbered(scenario.robot_count).drones
     except InputError as error:
