@@ -38,7 +38,8 @@ def test_a_stated_bias_widens_the_margins_and_a_course_that_then_does_not_fit_is
     roomy = PAIR.replace("[-1.5, -1], max: [1.5, 1]", "[-3, -2], max: [3, 2]")
     status, _, error = fly("--fault", "bias", course=roomy)
     assert status == 0
-    assert "allowing 0.1 m of bias" in error
+    # The variance grows a little between fixes, and the log may sample it at either moment.
+    assert 0.1 <= float(error.partition("allowing ")[2].split()[0]) <= 0.105
     narrow = PAIR.replace("[-1.5, -1], max: [1.5, 1]", "[-1.5, -0.55], max: [1.5, 0.55]")
     assert fly("--force", course=narrow)[0] == 0
     status, output, _ = fly("--force", "--fault", "bias", course=narrow)
