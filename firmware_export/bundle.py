@@ -13,6 +13,7 @@ from glas.control.motion import Dynamics, Motion
 from glas.control.setup import new_setup
 from glas.errors import InputError, blaming
 from glas.files import read_text, write_texts
+from glas.onboard.comms.beliefs import DRONE_BELIEFS
 from glas.onboard.flight.pilot import hear_peer, pilot_tick, redirect
 from glas.onboard.flight.upload import is_flyable, load_upload
 from glas.onboard.policy.storage import Policy, load_policy
@@ -85,7 +86,7 @@ def export_app(
     folder: Path, policy: Policy, more: dict[str, list[str]] | None = None, force: bool = False
 ) -> list[Path]:
     """Write the app, and any more C files by name. Nothing is written unless all of it can be."""
-    program = Program(ENTRY_POINTS, {"dense_relu": DENSE.name})
+    program = Program(ENTRY_POINTS, {"dense_relu": DENSE.name}, {"MAX_BELIEFS": DRONE_BELIEFS})
     weights = definition("const GlasWeights glas_weights", policy.weights()[0])
     sources = {
         "src/controller/glas.h": _header(program, policy),

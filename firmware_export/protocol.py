@@ -20,6 +20,7 @@ from glas.onboard.robot import Setup
 from glas.portable import as_vec
 from glas.routing.bounded_astar import MAX_NODES
 from glas.routing.obstacle_list import MAX_SHAPES, ObstacleList
+from glas.routing.roadmap import fewest_shapes
 from glas.sim.launch import draw_ranks
 from glas.vehicles.bounds import sensing_error
 from glas.world.positioning import POSITIONING, System
@@ -142,7 +143,8 @@ def check_fits(scenario: Scenario, setup: Setup) -> None:
     """Refuse a course that a drone could not carry."""
     if setup.known_map.shape_grid.side == 1:
         return
-    if (count := len(scenario.obstacles)) > MAX_SHAPES:
+    shapes = [obstacle.shape() for obstacle in scenario.obstacles]
+    if (count := len(fewest_shapes(shapes, setup.parameters.radius))) > MAX_SHAPES:
         problem = f"has {count} obstacles, and a drone holds at most {MAX_SHAPES}"
     else:
         problem = f"needs a search of more than the {MAX_NODES} corners that a drone holds"

@@ -6,6 +6,7 @@ import subprocess
 from pathlib import Path
 
 from firmware_export.bundle import APP_SOURCES, CONTROLLER_SOURCES, export_app
+from firmware_export.codegen.program import FIRMWARE
 from glas.errors import InputError
 from glas.onboard.policy.storage import Policy
 
@@ -13,7 +14,7 @@ STAND_IN = Path(__file__).with_name("virtual") / "firmware.h"
 
 
 def stage_app(folder: Path, policy: Policy) -> tuple[list[Path], list[Path], list[str]]:
-    """Write the app into a scratch folder. Return its glue, its controller, and include flags."""
+    """Write the app into a scratch folder. Return its glue, its controller, and their flags."""
     export_app(folder, policy)
     glue = [folder / "src" / name for name in APP_SOURCES]
     (headers := folder / "firmware").mkdir()
@@ -22,7 +23,7 @@ def stage_app(folder: Path, policy: Policy) -> tuple[list[Path], list[Path], lis
         for name in re.findall(r'#include "(?!glas)(\w+\.h)"', source.read_text()):
             (headers / name).write_text(f'#include "{STAND_IN.name}"\n')
     controller = [folder / "src" / "controller" / name for name in CONTROLLER_SOURCES]
-    return glue, controller, [f"-I{headers}", f"-I{folder / 'src'}"]
+    return glue, controller, [f"-I{headers}", f"-I{folder / 'src'}", f"-D{FIRMWARE}"]
 
 
 def run_compiler(compiler: str, package: str, *arguments: str | Path) -> None:

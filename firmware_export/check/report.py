@@ -15,8 +15,10 @@ from elftools.elf.elffile import ELFFile
 from firmware_export.bundle import CONTROLLER_FLAGS
 from firmware_export.check.emulator import FLASH, RAM, Emulator
 from firmware_export.check.recording import record_ticks
+from firmware_export.codegen.program import FIRMWARE
 from firmware_export.protocol import flight_scenario, pack_upload
 from firmware_export.toolchain import run_compiler, stage_app
+from glas.onboard.comms.beliefs import DRONE_BELIEFS
 from glas.onboard.flight.upload import MAX_GOALS
 from glas.onboard.policy.storage import Policy, load_policy
 from glas.portable import as_vec
@@ -78,6 +80,8 @@ def check(scenario: Scenario, policy: Policy | None = None, ticks: int = 1000) -
     policy, scenario = policy or load_policy(), _there_and_back(flight_scenario(scenario))
     pack_upload(scenario, 0)  # refuses a course that does not fit, before any work
     app, harness = _build(policy)
+    if scenario.robot_count > DRONE_BELIEFS + 1:  # no fleet is so large, but other robots may be
+        _, harness = _build(policy, f"-U{FIRMWARE}")
     emulator, counts, neighbors, agreeing = Emulator(harness), [], [], 0
     recordings = list(enumerate(record_ticks(scenario, policy)))
     recordings.sort(key=lambda item: -sum(tick.neighbors for tick in item[1].ticks))
@@ -107,11 +111,12 @@ def _there_and_back(scenario: Scenario) -> Scenario:
     return replace(scenario, goals=scenario.starts, stops=stops)
 
 
-def _build(policy: Policy) -> tuple[bytes, bytes]:
+def _build(policy: Policy, *more_flags: str) -> tuple[bytes, bytes]:
     """Return two ELF files: the app with its calls to the firmware left open, and the harness."""
     with tempfile.TemporaryDirectory() as scratch:
         glue, controller, includes = stage_app(folder := Path(scratch), policy)
-        flags, objects = [*FIRMWARE_FLAGS, *includes], [c.with_suffix(".o") for c in controller]
+        flags = [*FIRMWARE_FLAGS, *includes, *more_flags]
+        objects = [source.with_suffix(".o") for source in controller]
         for source, built in zip(controller, objects, strict=True):
             run_compiler(*COMPILER, *flags, *CONTROLLER_FLAGS, "-c", source, "-o", built)
 

@@ -27,6 +27,7 @@ from firmware_export.codegen.statements import translate_function
 from glas.portable import Array
 
 CORTEX_M4F = "defined(__ARM_ARCH_7EM__) && defined(__ARM_FP) && defined(__GNUC__)"
+FIRMWARE = "CRAZYFLIE_FW"  # which its build defines
 
 
 class Program:
@@ -34,10 +35,16 @@ class Program:
 
     Args:
         tuned: For some functions by name, a header that defines them for the Cortex-M4F.
+        in_firmware: For some constants by name, another value to take in the Crazyflie's firmware.
     """
 
-    def __init__(self, entry_points: Sequence[Any], tuned: Mapping[str, str] | None = None) -> None:
-        self._tuned = tuned or {}
+    def __init__(
+        self,
+        entry_points: Sequence[Any],
+        tuned: Mapping[str, str] | None = None,
+        in_firmware: Mapping[str, int] | None = None,
+    ) -> None:
+        self._tuned, self._in_firmware = tuned or {}, in_firmware or {}
         self._public = [entry.portable_source for entry in entry_points]
         self._functions: dict[Callable[..., Any], Function] = {}
         self._records: list[type] = []  # each after those that it holds
@@ -84,6 +91,9 @@ class Program:
             )
             for macro, (value, remark) in self._constants.items()
         ]
+        for name, other in self._in_firmware.items():
+            redefined = f"#undef GLAS_{name}", f"#define GLAS_{name} {other}"
+            lines += [f"#ifdef {FIRMWARE}", *redefined, "#endif"]
         lines += structs
         for function in (self._functions[python] for python in self._public):
             lines += ["", *function.documentation, f"{function.signature};"]

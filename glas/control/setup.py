@@ -5,13 +5,13 @@ import numpy as np
 from glas.control.motion import Motion
 from glas.geometry.map import Map, bare_map, nudged_clear
 from glas.geometry.shapes import Shape, raise_top
-from glas.onboard.policy.storage import Policy, shipped_policy
+from glas.onboard.policy.storage import GUIDE, Policy, shipped_policy
 from glas.onboard.robot import Setup
 from glas.portable import allocate, kernel
 from glas.portable.vector import get_row
 from glas.routing.bounded_astar import BoundedAStar, begin_astar, continue_astar
 from glas.routing.obstacle_list import MAX_SHAPES, ObstacleList, use_obstacle_list
-from glas.routing.roadmap import build_map
+from glas.routing.roadmap import build_map, fewest_shapes
 from glas.routing.route import route_lengths
 from glas.vehicles.braking import longest_hull
 from glas.vehicles.parameters import MARGIN, Parameters
@@ -52,10 +52,10 @@ def padded_map(scenario: Scenario, motion: Motion) -> Map:
 
 def listed_map(scenario: Scenario, parameters: Parameters) -> Map | None:
     """Return the map as a drone would carry it, unless it is too large or intricate for that."""
-    count = len(scenario.obstacles) if scenario.settings.map == "known" else 0
-    if count > MAX_SHAPES:
-        return None
     low, shapes = _raised(scenario, parameters.margins.sag)
+    shapes = fewest_shapes(shapes, parameters.radius) if scenario.settings.map == "known" else []
+    if (count := len(shapes)) > MAX_SHAPES:
+        return None
     world = bare_map(low, scenario.high, padded_radius(scenario, parameters), _reach(parameters))
     obstacles = allocate(ObstacleList, 1)
     for index in range(count):
@@ -91,4 +91,4 @@ def new_setup(scenario: Scenario, motion: Motion, policy: Policy | None) -> Setu
     if world is None:
         alike = not parameters.tracking.kind and _reach(parameters) <= 1.001 * scenario.world.reach
         world = scenario.world if alike else _roadmap(scenario, parameters)
-    return Setup(parameters, world, policy is not None, (policy or shipped_policy()).weights())
+    return Setup(parameters, world, policy is not None, (policy or shipped_policy(GUIDE)).weights())

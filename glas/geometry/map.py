@@ -1,15 +1,20 @@
 """The static map as a robot carries it, and what a robot asks of it."""
 
+import math
+from typing import Annotated
+
 import numpy as np
 
 from glas.geometry.grid import Grid, cell_at
 from glas.geometry.shapes import Shape, is_near, offset_to_shape, ray_to_shape
-from glas.portable import Array, Record, Vec, as_vec, kernel, portable, record
+from glas.portable import Array, Int8, Record, Vec, as_vec, kernel, portable, record
 from glas.portable.vector import clamp, dot, get_row, norm, unit
 
 # In robot radii, from a robot's center. Both lie just outside the barrier's margin.
 SIGHT_CLEARANCE = 1.05  # what a route keeps from obstacles
 CORNER_CLEARANCE = 1.06  # what its corners keep, so that rounding cannot hide one from the next
+
+TOLL_UNIT = 0.05
 
 
 @record
@@ -18,6 +23,18 @@ class Corner(Record):
 
     position: Vec
     normal: Vec  # away from the obstacle that it rounds; zero in open space
+
+
+@record
+class Toll(Record):
+    """Near a position [m], a route in direction d counts as `rate - flow . d` times longer.
+
+    Those two are in steps of TOLL_UNIT, since a drone's stack must hold many.
+    """
+
+    position: Vec
+    flow: Annotated[Array[Int8], 3]
+    rate: Int8
 
 
 @record
@@ -34,6 +51,9 @@ class Map(Record):
     shape_grid: Grid
     extra_count: int
     extras: Array[Shape]  # that only routes avoid, and the roadmap does not know
+    toll_count: int
+    tolls: Array[Toll]  # that routes pay
+    toll_range: float  # how near [m]
     link_range: float  # no link is longer [m]; the size of a cell of `corner_grid`
     corner_count: int
     corners: Array[Corner]
@@ -123,6 +143,27 @@ def in_sight(world: Map, start: Vec, end: Vec) -> bool:
     aim_ray(world, start, end, ray)
     cast_ray(world, ray)
     return ray.hit < 0
+
+
+@portable
+def toll_along(world: Map, start: Vec, end: Vec) -> float:
+    """Return the tolls [m] on one leg of a route."""
+    total = 0.0
+    if world.toll_count == 0:
+        return total
+    length = norm(end - start)
+    direction = unit(end - start)
+    for index in range(world.toll_count):
+        toll = world.tolls[index]
+        offset = toll.position - start
+        along = dot(offset, direction)
+        square = world.toll_range * world.toll_range - dot(offset, offset) + along * along
+        if square > 0.0:
+            half = math.sqrt(square)
+            inside = max(min(along + half, length) - max(along - half, 0.0), 0.0)
+            flow = Vec(float(toll.flow[0]), float(toll.flow[1]), float(toll.flow[2]))
+            total += inside * max(float(toll.rate) - dot(flow, direction), 0.0)
+    return total * TOLL_UNIT
 
 
 @portable

@@ -17,6 +17,7 @@ from glas.onboard.policy.storage import Policy
 MAX_SAMPLES = 900_000  # about 1 GB
 SOFTENING = 0.1  # top speeds; errors below it count as squares
 PROPOSAL_WEIGHT = 0.5  # where the barrier blocks a proposal, no gradient passes through it
+PRIORITY_WEIGHT = 0.2
 
 
 def imitation_loss(commands: torch.Tensor, batch: Batch) -> torch.Tensor:
@@ -70,9 +71,10 @@ class Imitation(Stage):
     def imitate(self, samples: np.ndarray, rate: float, progress: float) -> float:
         """Take one step of the optimizer on a batch."""
         batch = self._without_velocity(samples)
-        proposals = self.model(batch)
+        proposals, priorities = self.model.outputs(batch)
         loss = imitation_loss(through_barrier(proposals, samples), batch)
         loss = loss + PROPOSAL_WEIGHT * imitation_loss(proposals, batch)
+        loss = loss + PRIORITY_WEIGHT * ((priorities - batch.headway) ** 2).mean()
         return gradient_step(self.optimizer, loss, rate, progress)
 
     def _without_velocity(self, samples: np.ndarray) -> Batch:

@@ -23,6 +23,7 @@ class Batch(NamedTuple):
     gain: torch.Tensor  # (B, 1) [m/s]: what a correction of one adds to the guide
     max_speed: torch.Tensor  # (B, 1) [m/s]
     command: torch.Tensor  # (B, 3) [m/s]
+    headway: torch.Tensor  # (B,)
 
     def pooled(self, neighbors: torch.Tensor, obstacles: torch.Tensor) -> torch.Tensor:
         """Return own features beside the weighted sums of encodings (B, slots, width)."""
@@ -42,23 +43,26 @@ class DeepSet(nn.ModuleDict):
 
     def __init__(self, policy: Policy | None = None) -> None:
         super().__init__({name: nn.Linear(*sizes) for name, sizes in LAYERS.items()})
-        constants = (policy or shipped_policy()).constants
+        constants = shipped_policy().tensors[CONSTANTS]
         self.register_buffer(CONSTANTS, torch.tensor(constants))  # only evolution fits them
         if policy is None:
-            for parameter in self["head"].parameters():
+            for parameter in (*self["head"].parameters(), *self["priority"].parameters()):
                 nn.init.zeros_(parameter)
         else:
-            tensors = policy.tensors | {CONSTANTS: constants}
-            self.load_state_dict({name: torch.tensor(t) for name, t in tensors.items()})
+            self.load_state_dict({name: torch.tensor(t) for name, t in policy.tensors.items()})
 
     def forward(self, batch: Batch) -> torch.Tensor:
         """Return the proposed velocities (B, 3) [m/s] in world axes."""
+        return self.outputs(batch)[0]
+
+    def outputs(self, batch: Batch) -> tuple[torch.Tensor, torch.Tensor]:
+        """Return those, and the priorities (B,)."""
         neighbors = self["neighbor_out"](self["neighbor_in"](batch.neighbors).relu()).relu()
         obstacles = self["obstacle"](batch.obstacles).relu()
         pooled = batch.pooled(neighbors, obstacles)
         hidden = self["trunk_out"](self["trunk_in"](pooled).relu()).relu()
         correction = (self["head"](hidden)[:, :, None] * batch.frame).sum(dim=1)
-        return batch.guide + batch.gain * correction
+        return batch.guide + batch.gain * correction, self["priority"](hidden)[:, 0]
 
     @torch.no_grad()
     def ignore_unseen(self, batch: Batch) -> None:

@@ -16,6 +16,7 @@ from glas.world.scenario import spatial
 
 Sample = Snapshot  # with the command of the expert, or the one that exploration tried
 LOOKAHEAD = 1.5  # time units over which the expert's command is averaged
+HEADWAY_TIME = 8.0  # and its progress, which is about how long it takes to pass a door
 
 
 @record
@@ -58,6 +59,7 @@ def features(samples: np.ndarray) -> dict[str, np.ndarray]:
         "gain": samples["share"][:, None] * speed,
         "max_speed": speed,
         "command": samples["command"],
+        "headway": samples["headway"],
     }
 
 
@@ -69,19 +71,28 @@ def cut(run: Run) -> np.ndarray:
     # The command that the tick would need, since a command is the velocity of the stop point.
     speeds = np.linalg.norm(velocity, axis=-1, keepdims=True)
     stops = position + velocity * (speeds / (2 * parameters.braking) + coasting_time(parameters))
-    later = np.searchsorted(run.time, run.time + LOOKAHEAD * parameters.time_unit).clip(
-        max=len(stops) - 1
-    )
-    spans = np.maximum(run.time[later] - run.time, 1e-9)[:, None, None]
-    commands = (stops[later] - stops) / spans
+    later, spans = _look_ahead(run.time, LOOKAHEAD * parameters.time_unit)
+    commands = (stops[later] - stops) / spans[..., None]
     snapshots, tables = view(swarm.state.snapshots, run.scenario.robot_count), []
+    to_go, on_way = np.zeros((2, *position.shape[:2]))
     for step in range(len(position)):
         for _ in range(2):  # the first round only brings each robot's route up to date
             _place(swarm.state, position[step], velocity[step])
             swarm.pause()
         snapshots["command"] = commands[step]
-        tables.append(pick(snapshots, snapshots["share"] > 0))
-    return join(tables)
+        to_go[step], on_way[step] = snapshots["to_go"], snapshots["share"]
+        tables.append(pick(snapshots, on_way[step] > 0))
+    later, spans = _look_ahead(run.time, HEADWAY_TIME * parameters.time_unit)
+    most = np.minimum(to_go, spans * parameters.max_speed).clip(1e-9)
+    samples = join(tables)
+    samples["headway"] = ((to_go - to_go[later]) / most).clip(-1, 1)[on_way > 0]
+    return samples
+
+
+def _look_ahead(time: np.ndarray, duration: float) -> tuple[np.ndarray, np.ndarray]:
+    """Return for each time (T,) the index of one a duration later, and how much later (T, 1)."""
+    later = np.searchsorted(time, time + duration).clip(max=len(time) - 1)
+    return later, np.maximum(time[later] - time, 1e-9)[:, None]
 
 
 @kernel

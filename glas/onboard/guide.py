@@ -56,8 +56,9 @@ class Guide(Record):
     to_go: float  # length of the route from `origin` [m]
     speed: float  # at which it should follow the route from there [m/s]
     outdated: bool  # something that the route did not reckon with is in its way
-    revising: bool  # the search under way is for that reason
+    renewed: bool  # a search has replaced the route since the last update
     revision: float  # by how much that changed `to_go` in this tick [m]
+    toll_rest: float  # time units until it next looks at the traffic
     rejoin: int  # the waypoint that the bounded A* is bound for; -1 for the goal
     route: Route
     blockages: Blockages
@@ -70,7 +71,6 @@ def replan(world: Map, search: RoadmapSearch, guide: Guide, start: Vec, whole: b
     if guide.rest > 0.0 or guide.astar.busy:
         return
     guide.rest = REPLAN_INTERVAL
-    guide.revising = guide.outdated
     guide.outdated = False
     guide.goal = nudged_clear(world, guide.target)
     route = guide.route
@@ -85,6 +85,7 @@ def replan(world: Map, search: RoadmapSearch, guide: Guide, start: Vec, whole: b
         begin_astar(guide.astar, start, nudged_clear(world, route.points[guide.rejoin]))
     elif find_route(world, search, start, guide.goal, route):
         guide.next = 0
+        guide.renewed = True
 
 
 @portable
@@ -92,6 +93,7 @@ def search_on(world: Map, guide: Guide, effort: int) -> None:
     """Let the bounded A* work, and take up its route when done. If it finds none, the old stays."""
     astar = guide.astar
     continue_astar(world, astar, effort)
+    guide.rest = REPLAN_INTERVAL  # so that a search that failed is seen to have, before the next
     if astar.busy or astar.current < 0:
         return
     route = guide.route
@@ -104,7 +106,7 @@ def search_on(world: Map, guide: Guide, effort: int) -> None:
         source = guide.rejoin + 1 + index
         put_waypoint(route, count + index, route.points[source], route.to_go[source])
     write_found_route(astar, beyond, route)
-    guide.revision = route.to_go[0] - guide.to_go if guide.revising else 0.0
+    guide.renewed = True
     guide.next = min(1, route.count - 1)
 
 
@@ -187,7 +189,6 @@ def update_guide(
     start = nudged_clear(world, origin)
     guide.rest -= parameters.dt / parameters.time_unit
     running_out = route.to_go[route.count - 1] > 0.0 and guide.next + SPARE_WAYPOINTS >= route.count
-    guide.revision = 0.0
     if guide.outdated or stalled or running_out:
         replan(world, search, guide, start, not guide.outdated)
     if guide.astar.busy:
@@ -204,7 +205,10 @@ def update_guide(
         else:
             replan(world, search, guide, start, False)
     guide.origin = origin
-    guide.to_go = norm(route.points[guide.next] - origin) + route.to_go[guide.next]
+    to_go = norm(route.points[guide.next] - origin) + route.to_go[guide.next]
+    guide.revision = to_go - guide.to_go if guide.renewed else 0.0
+    guide.renewed = False
+    guide.to_go = to_go
     guide.speed = cornering_speed(parameters, tracker.velocity, route.points[guide.next] - origin)
 
 

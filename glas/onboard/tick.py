@@ -7,10 +7,16 @@ describes the stages.
 from glas.onboard.blockages import note_stopped_robot
 from glas.onboard.comms.beliefs import age_beliefs, believe, free_room, is_listening
 from glas.onboard.comms.message import HALTED, Inbox, announce_drift, set_aim, stand_down
-from glas.onboard.coordination.stage import coordinated_velocity, time_stalled, time_waited
+from glas.onboard.congestion import Tolls, is_congested, levy_tolls
+from glas.onboard.coordination.stage import (
+    coordinated_velocity,
+    note_priority,
+    time_stalled,
+    time_waited,
+)
 from glas.onboard.detours import is_held_up, seek_detour
 from glas.onboard.guide import Guide, check_route, guide_velocity, update_guide
-from glas.onboard.policy.network import network_correction
+from glas.onboard.policy.network import Units, encode, network_correction, network_priority
 from glas.onboard.policy.observation import observe
 from glas.onboard.robot import Robot, Setup, Workspace, add_blockages, head_for
 from glas.onboard.safety.barrier import safe_command
@@ -69,6 +75,20 @@ def pursue_mission(setup: Setup, robot: Robot, work: Workspace) -> None:
 
 
 @portable
+def update_guide_in_traffic(setup: Setup, robot: Robot, work: Workspace, stalled: bool) -> None:
+    """Update the guide with tolls on its map, and search again if they are high on the route."""
+    parameters = setup.parameters
+    constants = setup.weights[0].coordination
+    world = work.routing_map
+    tolls = Tolls()
+    levy_tolls(parameters, constants, robot.message, work.around.neighbors, tolls, world)
+    doubtful = stalled or is_congested(parameters, constants, world, robot.guide)
+    update_guide(parameters, world, work.search, robot.guide, robot.tracker, doubtful)
+    world.toll_count = 0
+    robot.guide.toll_rest = constants.toll_interval
+
+
+@portable
 def update_route(setup: Setup, robot: Robot, work: Workspace) -> None:
     parameters = setup.parameters
     note_stopped_robots(setup, robot, work)
@@ -77,7 +97,13 @@ def update_route(setup: Setup, robot: Robot, work: Workspace) -> None:
     seek_detour(parameters, setup.known_map, robot.guide, waited, work.around.bodies, robot.detour)
     add_blockages(setup, robot, work)
     stalled = time_stalled(robot.coordination) > REPLAN_STALL
-    update_guide(parameters, work.routing_map, work.search, robot.guide, robot.tracker, stalled)
+    guide = robot.guide
+    guide.toll_rest -= parameters.dt / parameters.time_unit
+    # A roadmap knows nothing of blockages, and would lead back into them.
+    if (guide.toll_rest <= 0.0 or guide.astar.busy or stalled) and guide.blockages.count == 0:
+        update_guide_in_traffic(setup, robot, work, stalled)
+    else:
+        update_guide(parameters, work.routing_map, work.search, guide, robot.tracker, stalled)
     set_aim(parameters, robot.message, robot.guide.goal - robot.message.position)
 
 
@@ -129,13 +155,18 @@ def fill_observation(setup: Setup, robot: Robot, work: Workspace) -> None:
 
 @portable
 def propose(setup: Setup, robot: Robot, work: Workspace) -> Vec:
-    """Return the policy's velocity [m/s]."""
+    """Return the policy's velocity [m/s], and tell coordination its priority."""
     parameters = setup.parameters
     proposal = guide_velocity(parameters, robot.guide)
     share = network_share(parameters, robot.guide)
     if setup.learned and share > 0.0:
         fill_observation(setup, robot, work)
-        correction = network_correction(setup.weights[0], work.observation)
+        weights = setup.weights[0]
+        encoded = Units()
+        encode(weights, work.observation, encoded)
+        priority = network_priority(weights, encoded)
+        note_priority(parameters, weights.coordination, priority, robot.coordination)
+        correction = network_correction(weights, work.observation.frame, encoded)
         proposal += correction * (share * parameters.max_speed)
     return Vec(proposal.x, proposal.y, 0.0 if parameters.planar else proposal.z)
 

@@ -8,7 +8,15 @@ obstacle in the way of those offers its own in turn.
 from typing import Annotated
 
 from glas.geometry.grid import cell_at
-from glas.geometry.map import CORNER_CLEARANCE, Map, Ray, aim_ray, cast_ray, within_walls
+from glas.geometry.map import (
+    CORNER_CLEARANCE,
+    Map,
+    Ray,
+    aim_ray,
+    cast_ray,
+    toll_along,
+    within_walls,
+)
 from glas.geometry.shapes import extent_along, is_near, offset_to_shape
 from glas.portable import Array, Int16, Record, Vec, portable, record
 from glas.portable.vector import TINY, clamp, dot, norm, unit
@@ -33,7 +41,7 @@ class Node(Record):
     """A corner that the search has reached."""
 
     position: Vec  # [m]
-    cost: float  # length from the start [m]
+    cost: float  # length from the start, with tolls [m]
     parent: Int16  # -1 for the start
     closed: bool
 
@@ -103,7 +111,8 @@ def offer_corner(world: Map, astar: BoundedAStar, point: Vec) -> None:
     if first_in_way(world, astar, point) >= 0:
         return
     here = astar.nodes[astar.current]
-    cost = here.cost + norm(point - here.position)
+    cost = here.cost + norm(point - here.position) + toll_along(world, here.position, point)
+    astar.effort += 2 * world.toll_count
     slot = 0
     same = 0.0001 * world.radius * world.radius
     while slot < astar.count:
@@ -295,10 +304,11 @@ def write_found_route(astar: BoundedAStar, beyond: float, route: Route) -> None:
     if astar.arrived:
         put_waypoint(route, slot, astar.target, beyond)
         slot -= 1
-    last = astar.nodes[astar.current]
-    total = last.cost + norm(astar.target - last.position) + beyond
+    point = astar.target
     index = astar.current
     while index >= 0:
-        put_waypoint(route, slot, astar.nodes[index].position, total - astar.nodes[index].cost)
+        beyond += norm(astar.nodes[index].position - point)
+        point = astar.nodes[index].position
+        put_waypoint(route, slot, point, beyond)
         index = astar.nodes[index].parent
         slot -= 1

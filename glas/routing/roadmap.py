@@ -49,6 +49,12 @@ def build_map(
     return world
 
 
+def fewest_shapes(shapes: list[Shape], radius: float) -> list[Shape]:
+    """Return shapes that fill the same space, for robots of a radius [m], with boxes merged."""
+    table = merged(_table_of(shapes), SEAM * radius)
+    return [Shape.from_buffer_copy(row.tobytes()) for row in table]
+
+
 def indexed_map(
     low: np.ndarray, high: np.ndarray, shapes: list[Shape], radius: float, reach: float
 ) -> Map:

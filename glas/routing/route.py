@@ -6,7 +6,7 @@ import numpy as np
 
 from glas.cores import share_out
 from glas.geometry.grid import BLOCK, cell_around
-from glas.geometry.map import Corner, Map, in_sight, nudged_clear
+from glas.geometry.map import Corner, Map, in_sight, nudged_clear, toll_along
 from glas.portable import Array, Record, Vec, allocate, kernel, portable, record
 from glas.portable.heap import Heap, heap_lower, heap_pop, heap_push, new_heap
 from glas.portable.vector import dot, get_row, norm
@@ -97,7 +97,13 @@ def begin_search(world: Map, search: RoadmapSearch, start: Vec, goal: Vec) -> No
             index = grid.items[entry]
             point = world.corners[index].position
             if may_link(world, world.corners[index], start) and in_sight(world, start, point):
-                reach_corner(search, index, -1, norm(point - start), norm(goal - point))
+                reach_corner(
+                    search,
+                    index,
+                    -1,
+                    norm(point - start) + toll_along(world, start, point),
+                    norm(goal - point),
+                )
 
 
 @portable
@@ -109,7 +115,7 @@ def settle_next(world: Map, search: RoadmapSearch, goal: Vec) -> int:
     here = world.corners[index].position
     for link in range(world.first_link[index], world.first_link[index + 1]):
         there = world.corners[world.links[link]].position
-        cost = visit.cost + norm(there - here)
+        cost = visit.cost + norm(there - here) + toll_along(world, here, there)
         reach_corner(search, world.links[link], index, cost, norm(goal - there))
     return index
 

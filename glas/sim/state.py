@@ -44,6 +44,7 @@ class Snapshot(Record):
     share: float  # of that correction which applies
     to_go: float  # along its route
     command: Vec  # the proposal with which it then went on
+    headway: float  # the share of top speed at which it then got on, where the expert steered
     overruled: bool  # by coordination
 
 

@@ -108,7 +108,7 @@ FLOOR_PLANS: dict[str, Callable[[np.random.Generator, int, float], Layout]] = {
 }
 FAMILIES = {**FLOOR_PLANS, **grids.GRIDS}  # the planar ones
 FAMILY_NAMES = (*FAMILIES, *AIRSPACES)
-WITH_DENSITY = ("forest", "grid", "gridmaze", "densemaze")
+WITH_DENSITY = ("forest", "grid", "gridrooms", "gridmaze", "widemaze", "densemaze")
 
 
 def generate(
@@ -124,13 +124,14 @@ def generate(
 
     Args:
         family: forest, rooms, door, corridor, circle, maze or densemaze; in 3-D, pillars or window;
-            on a grid of single-file cells, puzzle, grid, gridrooms, gridmaze or warehouse.
+            on a grid of single-file cells, puzzle, grid, gridrooms, gridmaze, widemaze or
+            warehouse.
         robots: How many.
         seed: Picks the scenario.
         size: The world's side, in cells. By default 8, 6 in 3-D, 16 on a grid and 5 for a puzzle,
             or more for many robots.
-        density: The share of the cells of a forest or grid that hold a box, or of the walls of a
-            gridmaze or densemaze that are opened.
+        density: The share of the cells of a forest or grid that hold a box, of the doors of
+            gridrooms that are shut, or of the walls of a maze of lanes that are opened.
         goals: How many each robot visits in turn. More than one needs a grid, but not a puzzle.
         settings: Such as `radius=0.1`. Cells scale with the radius.
     """

@@ -60,20 +60,30 @@ def scattered(rng: np.random.Generator, size: int, density: float) -> np.ndarray
 
 
 def _rooms(rng: np.random.Generator, size: int, density: float) -> np.ndarray:
-    """A grid map of rooms 3 cells square, with a door of one cell in every inner wall."""
+    """A grid map of rooms 3 cells square, with a door of one cell in most inner walls."""
     rooms = max((size + 1) // ROOM_PITCH, 2)
     blocked = np.zeros((rooms * ROOM_PITCH - 1,) * 2, bool)
     for plan, wall in itertools.product((blocked, blocked.T), range(1, rooms)):
         doors = ROOM_PITCH * np.arange(rooms) + rng.integers(ROOM_PITCH - 1, size=rooms)
+        doors = doors[rng.random(rooms) >= density]
         plan[wall * ROOM_PITCH - 1] = ~np.isin(np.arange(len(plan)), doors)
     return blocked
 
 
-def maze(rng: np.random.Generator, size: int, density: float) -> np.ndarray:
+def maze(rng: np.random.Generator, size: int, density: float, lane: int = 1) -> np.ndarray:
     """A grid maze of single-file lanes, with a share of its walls opened to make loops."""
-    blocked = carved_maze(rng, (size + 1) // 2, 1)
-    between_junctions = np.indices(blocked.shape).sum(axis=0) % 2 == 1
-    return blocked & ~(between_junctions & (rng.random(blocked.shape) < density))
+    pitch = lane + 1
+    blocked = carved_maze(rng, max((size + 1) // pitch, 2), lane)
+    places = np.indices(blocked.shape)
+    on_line = places % pitch == lane
+    columns, rows = 2 * (places // pitch) + on_line  # as if lanes were one cell wide
+    opened = rng.random((columns.max() + 1,) * 2) < density
+    return blocked & ~((on_line[0] != on_line[1]) & opened[columns, rows])
+
+
+def _wide_maze(rng: np.random.Generator, size: int, density: float) -> np.ndarray:
+    """Such a maze with lanes two cells wide, but for those along two of its sides."""
+    return maze(rng, size + 1, density, 2)[:-1, :-1]
 
 
 def _warehouse(rng: np.random.Generator, size: int, density: float) -> np.ndarray:
@@ -104,9 +114,10 @@ GRIDS: dict[str, Callable[[np.random.Generator, int, float], np.ndarray]] = {
     "grid": scattered,
     "gridrooms": _rooms,
     "gridmaze": maze,
+    "widemaze": _wide_maze,
     "warehouse": _warehouse,
 }
-LIFELONG = ("grid", "gridrooms", "gridmaze", "warehouse")  # a puzzle may not allow further goals
+LIFELONG = tuple(GRIDS)[1:]  # a puzzle may not allow further goals
 
 
 def usual_size(family: str, robots: int) -> int:

@@ -6,16 +6,22 @@ import torch
 from glas.learning.imitation import imitation_loss
 from glas.learning.model import DeepSet, to_batch
 from glas.learning.samples import as_samples
-from glas.onboard.policy.network import network_correction
+from glas.onboard.policy.network import Units, encode, network_correction, network_priority
 
 
 def test_the_torch_model_is_the_onboard_network(samples):
     torch.manual_seed(0)
     model = DeepSet()
     torch.nn.init.normal_(model["head"].weight)
+    torch.nn.init.normal_(model["priority"].weight)
     weights, batch = model.to_policy({}, 0).weights(), to_batch(samples)
     items = as_samples(samples).items
-    onboard = [network_correction(weights[0], items[row].observation)[:] for row in range(200)]
+    encoded, onboard, priorities = Units(), [], []
+    for row in range(200):
+        encode(weights[0], items[row].observation, encoded)
+        onboard.append(network_correction(weights[0], items[row].observation.frame, encoded)[:])
+        priorities.append(network_priority(weights[0], encoded))
+    torch.testing.assert_close(model.outputs(batch)[1][:200], torch.tensor(priorities))
     expected = batch.guide[:200] + batch.gain[:200] * torch.tensor(onboard)
     expected[samples["parameters"]["planar"][:200].copy(), 2] = 0
     torch.testing.assert_close(model(batch)[:200], expected, atol=1e-5, rtol=0)

@@ -72,7 +72,10 @@ def test_lifting_teaches_heights_and_changes_no_bit_in_the_plane(tmp_path):
 
 def test_evolution_descends_a_cost_in_both_the_weights_and_the_constants(tmp_path, monkeypatch):
     def slope(scenario, motion, policy, seed):
-        return -0.2 * np.log(policy.constants[place]) - 2 * policy.tensors["head.bias"][0]
+        return (
+            -0.2 * np.log(policy.tensors["coordination"][place])
+            - 2 * policy.tensors["head.bias"][0]
+        )
 
     monkeypatch.setattr("glas.learning.evolution.flight_cost", slope)
     start, place = glas.load_policy(), list(RANGES).index("patience")
@@ -80,7 +83,7 @@ def test_evolution_descends_a_cost_in_both_the_weights_and_the_constants(tmp_pat
     recipe = make_recipe({"stages": ["evolution"], "families": ["circle"], "evolution": options})
     context = TrainingContext(recipe, tmp_path, None, "cpu", 1, lambda *_: None)
     (result,) = train(context, start, lambda curriculum: lambda policy: 1.0)
-    assert result.policy.constants[place] > 1.5 * start.constants[place]
+    assert result.policy.tensors["coordination"][place] > 1.5 * start.tensors["coordination"][place]
     assert result.policy.tensors["head.bias"][0] > start.tensors["head.bias"][0] + 0.05
 
 

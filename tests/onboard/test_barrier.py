@@ -85,5 +85,5 @@ def test_any_network_is_safe(scale):
     rng = np.random.default_rng(0)
     tensors = {name: (scale * rng.normal(size=shape)).astype("f") for name, shape in SHAPES.items()}
     scenario = glas.generate("forest", 48, size=6, time_limit=15)
-    run = glas.simulate(scenario, Policy(tensors, {}, 0))
+    run = glas.simulate(scenario, Policy(glas.load_policy().tensors | tensors, {}, 0))
     assert_safe(scenario, "double", 0.05, run.position, run.velocity, gap=0.03)

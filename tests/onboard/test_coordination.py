@@ -67,7 +67,7 @@ def test_a_robot_waits_beside_a_passage_that_another_is_coming_through():
 
 def test_nearly_all_generated_puzzles_are_solved():
     puzzles = [glas.generate("puzzle", 2 + seed % 3, seed) for seed in range(150)]
-    assert sum(glas.assess(puzzle).solved for puzzle in puzzles) >= 143
+    assert sum(glas.assess(puzzle).solved for puzzle in puzzles) >= 148
 
 
 @pytest.mark.parametrize(("family", "most"), [("grid", 1.45), ("gridrooms", 1.8)])
@@ -76,6 +76,34 @@ def test_traffic_flows_on_a_grid_of_single_file_cells(family, most):
     scores = [glas.assess(course, dynamics="single") for course in courses]
     assert all(score.solved for score in scores)
     assert np.mean([score.stretch for score in scores]) < most
+
+
+def test_opposite_flows_part_between_two_parallel_passages():
+    """Both flows' shortest way is the lower passage."""
+    spans = (0, 1), (1.45, 2.3), (2.75, 4)
+    walls = [box_between((2.5, low), (4.5, high)) for low, high in spans]
+    left = [(0.4 + 0.5 * (place // 2), 0.8 + 0.6 * (place % 2)) for place in range(6)]
+    right = [(7 - x, y) for x, y in left]
+    shares = []
+    for seed in range(4):
+        run = glas.simulate(make((7, 4), left + right, right + left, walls), seed=seed)
+        assert_solved(run)
+        midway = abs(run.position[..., 0] - 3.5).argmin(axis=0)
+        upper = run.position[midway, np.arange(12), 1] > 2
+        shares.append(abs(upper[:6].mean() - upper[6:].mean()))
+    assert np.mean(shares) > 0.6
+
+
+def test_two_files_keep_to_the_right_round_a_corner():
+    """The lane is two robots wide, and both files' shortest routes hug its inner corner."""
+    block = [box_between((0, 0.9), (5.1, 6))]
+    east = [(0.3 + 0.5 * place, 0.45) for place in range(6)]
+    south = [(5.55, 5.7 - 0.5 * place) for place in range(6)]
+    run = glas.simulate(make((6, 6), east + south, south[::-1] + east[::-1], block))
+    assert_solved(run)
+    nearest = np.linalg.norm(run.position - (5.1, 0.9), axis=2).min(axis=0)
+    assert np.median(nearest[:6]) > 0.45 > np.median(nearest[6:])  # the corner is on their left
+    assert glas.score(run).stretch < 1.35
 
 
 def two_ways(gap):

@@ -25,7 +25,7 @@ def test_policy_files_keep_everything_and_refuse_bad_weights(tmp_path):
 
 def test_a_policy_file_with_a_constant_out_of_range_is_refused(tmp_path):
     policy, path = glas.load_policy(), tmp_path / "policy.safetensors"
-    constants = policy.constants.copy()
+    constants = policy.tensors["coordination"].copy()
     constants[0] = 9
     Policy(policy.tensors | {"coordination": constants}, {}, 0).save(path)
     with pytest.raises(glas.InputError, match="coordination: step must be from"):
@@ -35,7 +35,7 @@ def test_a_policy_file_with_a_constant_out_of_range_is_refused(tmp_path):
 def test_the_tick_reads_each_constant_under_its_own_name():
     policy = glas.load_policy()
     read = policy.weights()[0].coordination
-    assert [getattr(read, name) for name in RANGES] == policy.constants.tolist()
+    assert [getattr(read, name) for name in RANGES] == policy.tensors["coordination"].tolist()
 
 
 def test_robots_use_height_to_pass():

@@ -63,7 +63,7 @@ def test_only_robots_within_the_sensing_radius_matter(busy):
 
 def test_a_message_fits_a_packet_and_a_robots_memory_is_small():
     assert ctypes.sizeof(Message) + 2 <= 58
-    assert ctypes.sizeof(Robot) < 10_000
+    assert ctypes.sizeof(Robot) < 13_000
 
 
 def test_a_lost_state_estimate_brakes():

@@ -7,13 +7,14 @@ wherever the sender can have got by then, which grows for as long as the silence
 import math
 from typing import Annotated
 
-from glas.onboard.comms.message import Message, is_within
+from glas.onboard.comms.message import Message, is_within, stop_point_of
 from glas.portable import Array, Record, Vec, portable, record
 from glas.portable.vector import dot, norm, unit
-from glas.vehicles.braking import braking_span, message_age, reach_along, spread
+from glas.vehicles.braking import message_age, reach_along, spread
 from glas.vehicles.parameters import Parameters, downwash_scaled
 
 MAX_BELIEFS = 64
+DRONE_BELIEFS = 24  # in a Crazyflie, whose radio channel carries no more
 LONGEST_SILENCE = 1000000000  # ticks; the count stops short of overflowing
 
 
@@ -100,7 +101,7 @@ def free_room(parameters: Parameters, beliefs: Beliefs, own: Message) -> float:
     for index in range(2):
         ball = beliefs.free[index]
         if ball.bounded:
-            stop = own.position + braking_span(parameters, own.velocity)
+            stop = stop_point_of(parameters, own)
             room = min(room, ball.radius - norm(downwash_scaled(parameters, stop - ball.center)))
             if squared_gap(parameters, ball.center, own) > ball.radius * ball.radius:
                 return 0.0

@@ -5,10 +5,9 @@ A message holds each step's move in 15 bits: 7 for each axis in the plane, and 5
 
 from typing import Annotated
 
-from glas.onboard.comms.message import STEPS, Message
+from glas.onboard.comms.message import STEPS, Message, stop_point_of
 from glas.portable import Array, Record, Vec, portable, record
 from glas.portable.vector import clamp
-from glas.vehicles.braking import braking_span
 from glas.vehicles.parameters import Parameters
 
 LONGEST_MOVE = 3.0  # radii along an axis in one step; the rest is made up in the next
@@ -86,7 +85,7 @@ def read_intent(parameters: Parameters, message: Message, steps: int, intent: In
     """Write the sender's stop point, and where it will be after each of the first steps."""
     bits = axis_bits(parameters)
     length = move_unit(parameters)
-    intent.points[0] = message.position + braking_span(parameters, message.velocity)
+    intent.points[0] = stop_point_of(parameters, message)
     for step in range(steps):
         move = unpacked_move(message.moves[step], bits) * length
         intent.points[step + 1] = intent.points[step] + move

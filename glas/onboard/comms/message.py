@@ -3,11 +3,14 @@
 from typing import Annotated
 
 from glas.portable import Array, Int8, Int16, Record, Vec, portable, record
-from glas.portable.vector import clamp, dot, shortened
+from glas.portable.vector import clamp, dot, norm, shortened
+from glas.vehicles.braking import braking_span
 from glas.vehicles.parameters import Parameters, downwash_scaled
 
 STEPS = 10  # of an intent
 AIM_RANGE = 42.0  # radii that a message can express
+ORDER_ZOOM = 2.0  # times finer that an order is
+ORDER_REACH = 10.0  # radii
 PADDING_UNIT = 0.1  # radii
 MAX_NEAREST = 12
 LONGEST_GUESS = 0.75  # time for which a silent robot is taken to have kept its velocity [s]
@@ -16,8 +19,9 @@ LONGEST_GUESS = 0.75  # time for which a silent robot is taken to have kept its 
 CRUISING = 0
 CLAIMING = 1  # robots of lower priority should keep out of its intent
 INSISTING = 2  # they must
-HALTED = 3  # it has failed or landed, and will not make way
-ADRIFT = 4  # the barrier does not steer it: it is somewhere in a column round its aim
+DIRECTING = 3  # it insists, and leads a group; its aim and remoteness are an order for one member
+HALTED = 4  # it has failed or landed, and will not make way
+ADRIFT = 5  # the barrier does not steer it: it is somewhere in a column round its aim
 
 
 @record
@@ -92,7 +96,12 @@ def stand_down(message: Message, role: int) -> None:
 
 @portable
 def is_claim(message: Message) -> bool:
-    return message.role == CLAIMING or message.role == INSISTING
+    return message.role >= CLAIMING and message.role <= DIRECTING
+
+
+@portable
+def stop_point_of(parameters: Parameters, message: Message) -> Vec:
+    return message.position + braking_span(parameters, message.velocity)
 
 
 @portable
@@ -114,6 +123,27 @@ def aim_of(parameters: Parameters, message: Message) -> Vec:
     """Return the aim, as an offset [m] from the sender."""
     counts = Vec(float(message.aim[0]), float(message.aim[1]), float(message.aim[2]))
     return counts * (AIM_RANGE * parameters.radius / 127.0)
+
+
+@portable
+def set_order(parameters: Parameters, message: Message, member: int, offset: Vec) -> None:
+    """Make a message send a robot to a point, at an offset [m] from the sender."""
+    message.role = DIRECTING
+    message.remoteness = member & 127
+    set_aim(parameters, message, offset * ORDER_ZOOM)
+
+
+@portable
+def order_of(parameters: Parameters, message: Message) -> Vec:
+    """Return the offset [m] from the sender of the point in its order."""
+    return aim_of(parameters, message) * (1.0 / ORDER_ZOOM)
+
+
+@portable
+def is_order_for(parameters: Parameters, message: Message, own: Message) -> bool:
+    """Numbers are cut short in an order, so it is only for a robot that is near its point."""
+    offset = message.position + order_of(parameters, message) - own.position
+    return message.remoteness == own.sender & 127 and norm(offset) < ORDER_REACH * parameters.radius
 
 
 @portable

@@ -5,7 +5,7 @@ from glas.onboard.comms.intent import Intent, stay_at
 from glas.onboard.comms.message import STEPS
 from glas.onboard.coordination.constants import Constants
 from glas.onboard.coordination.forecasts import Forecast, Forecasts, first_conflict
-from glas.onboard.coordination.graph import is_narrow
+from glas.onboard.coordination.lanes import is_narrow
 from glas.onboard.coordination.negotiator import Negotiator
 from glas.onboard.coordination.priority import inherited, is_echo
 from glas.portable import Vec, portable

@@ -4,6 +4,7 @@ from typing import Annotated
 
 from glas.onboard.comms.intent import Intent, read_intent
 from glas.onboard.comms.message import (
+    DIRECTING,
     HALTED,
     INSISTING,
     MAX_NEAREST,
@@ -11,7 +12,6 @@ from glas.onboard.comms.message import (
     STEPS,
     Message,
     TrackedBody,
-    aim_of,
     is_claim,
 )
 from glas.onboard.coordination.constants import Constants
@@ -38,7 +38,6 @@ class Forecast(Record):
     precedence: int  # zero if it is parked
     claims: bool
     insists: bool
-    parks: bool  # its intent ends at its goal
     cooperates: bool  # it makes way for a higher claim
     height_scale: float  # of an upright distance to it; zero for a body, which is a column
     girth: float  # radii by which it is wider than a robot
@@ -58,11 +57,10 @@ class Forecasts(Record):
 def forecast_robot(parameters: Parameters, other: Message, forecast: Forecast) -> None:
     read_intent(parameters, other, STEPS, forecast.intent)
     forecast.sender = other.sender
-    forecast.precedence = precedence(other.priority, other.remoteness)
-    goal = other.position + aim_of(parameters, other)
-    forecast.parks = norm(forecast.intent.points[STEPS] - goal) < 1.5 * parameters.radius
+    remoteness = 0 if other.role == DIRECTING else other.remoteness
+    forecast.precedence = precedence(other.priority, remoteness)
     forecast.claims = is_claim(other)
-    forecast.insists = other.role == INSISTING
+    forecast.insists = other.role == INSISTING or other.role == DIRECTING
     forecast.cooperates = other.role < HALTED
     forecast.height_scale = 1.0 / parameters.downwash
     forecast.girth = 0.0
@@ -93,7 +91,6 @@ def forecast_body(
     forecast.precedence = ABOVE_ALL
     forecast.claims = True
     forecast.insists = True
-    forecast.parks = False
     forecast.cooperates = False
     forecast.height_scale = 0.0
     forecast.girth = nearest + comfort * BODY_GAP - 2.0

@@ -7,23 +7,19 @@ as the barrier would make it, so a lane of any width and heading becomes a chain
 from typing import Annotated
 
 from glas.geometry.frame import Frame, align_frame
-from glas.geometry.grid import cell_at
-from glas.geometry.map import CORNER_CLEARANCE, Map, nearest_fixed, within_walls
-from glas.geometry.shapes import is_near, offset_to_shape
+from glas.geometry.map import Map
 from glas.onboard.comms.intent import Intent
 from glas.onboard.comms.message import STEPS
 from glas.onboard.coordination.constants import Constants
+from glas.onboard.coordination.sliding import SPOKES, Touched, gather_touched, sliding_end, spoke_of
 from glas.portable import Array, Int8, Record, Vec, portable, record
-from glas.portable.vector import dot, level, norm, unit
+from glas.portable.vector import dot, level, norm
 from glas.vehicles.parameters import Parameters
 
-MAX_PLACES = 36
-SPOKES = 8  # level directions
+MAX_PLACES = 30
 MAX_LINKS = 11
-MAX_TOUCHED = 8  # obstacles within a move of one place
 SAME_PLACE = 0.5  # steps
 BESIDE_ROUTE = 1.14  # steps from a point of the route, within which no wall can be between
-SLIDES = 3  # parts of a move
 UNLINKED = -1
 UNREACHED = 1e9
 
@@ -37,82 +33,12 @@ class Place(Record):
 
 
 @record
-class Touched(Record):
-    """The obstacles that a move from one point could touch."""
-
-    count: int
-    shapes: Annotated[Array[int], MAX_TOUCHED]
-    nearest: Vec  # the offset to the nearest [m]
-
-
-@record
 class Graph(Record):
     """The robot is at place 0. The first `route_count` places are its route, a step apart."""
 
     count: int
     route_count: int
     places: Annotated[Array[Place], MAX_PLACES]
-
-
-@portable
-def is_narrow(parameters: Parameters, constants: Constants, world: Map, point: Vec) -> bool:
-    """Return whether a robot against the wall nearest a point would leave no room for a second."""
-    wall = nearest_fixed(world, point)
-    second = world.radius + 2.0 * parameters.radius
-    if norm(wall) > second:
-        return False
-    room = norm(nearest_fixed(world, point + wall - unit(wall) * second))
-    return room < constants.narrowness * world.radius
-
-
-@portable
-def gather_touched(world: Map, point: Vec, move: float, touched: Touched) -> None:
-    reach = move + CORNER_CLEARANCE * world.radius
-    grid = world.shape_grid
-    cell = cell_at(grid, point)
-    touched.count = 0
-    touched.nearest = Vec(reach, 0.0, 0.0)
-    for entry in range(grid.first[cell], grid.first[cell + 1]):
-        shape = world.shapes[grid.items[entry]]
-        if is_near(shape, point, reach) and touched.count < MAX_TOUCHED:
-            offset = offset_to_shape(shape, shape.center - point)
-            if dot(offset, offset) < reach * reach:
-                touched.shapes[touched.count] = grid.items[entry]
-                touched.count += 1
-            if dot(offset, offset) < dot(touched.nearest, touched.nearest):
-                touched.nearest = offset
-
-
-@portable
-def sliding_end(world: Map, touched: Touched, point: Vec, move: Vec) -> Vec:
-    """Return where [m] a robot ends up that tries to make a move."""
-    clearance = CORNER_CLEARANCE * world.radius
-    if touched.count == 0:
-        return within_walls(world, point + move, clearance)
-    part = move * (1.0 / float(SLIDES))
-    for _part in range(SLIDES):
-        ahead = within_walls(world, point + part, clearance)
-        last_push = ahead - (point + part)
-        for slot in range(touched.count):
-            shape = world.shapes[touched.shapes[slot]]
-            offset = offset_to_shape(shape, shape.center - ahead)
-            if dot(offset, offset) < clearance * clearance:
-                push = offset - unit(offset) * clearance
-                if dot(push, unit(last_push)) < -0.05 * clearance:  # a gap too small for it
-                    return point
-                last_push = push
-                ahead += push
-        ahead = within_walls(world, ahead, clearance)
-        if dot(ahead - point, part) < 0.15 * dot(part, part):  # head on
-            return ahead
-        point = ahead
-    return point
-
-
-@portable
-def next_spoke(spoke: Vec) -> Vec:
-    """Return a level vector turned an eighth to the left."""
-    return Vec(spoke.x - spoke.y, spoke.x + spoke.y, 0.0) * 0.70710678
 
 
 @portable
@@ -202,11 +128,8 @@ def link_place(
     heading = graph.places[min(1, graph.route_count - 1)].position - graph.places[0].position
     frame = Frame()
     align_frame(frame, level(touched.nearest if touched.count > 0 else heading))
-    spoke = frame.forward
     for which in range(SPOKES if parameters.planar else SPOKES + 2):
-        direction = spoke if which < SPOKES else frame.up * (1.0 if which == SPOKES else -1.0)
-        end = sliding_end(world, touched, place.position, direction * length)
+        end = sliding_end(world, touched, place.position, spoke_of(frame, which) * length)
         add_link(place, find_place(graph, end, step))
-        spoke = next_spoke(spoke)
     share_ways(graph, index)
     return touched.count

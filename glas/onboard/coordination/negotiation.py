@@ -5,13 +5,13 @@ from glas.onboard.comms.intent import Intent, stay_at
 from glas.onboard.comms.message import STEPS
 from glas.onboard.coordination.claims import claim_route, inherit, mute_echoes, weigh_conflicts
 from glas.onboard.coordination.constants import Constants
+from glas.onboard.coordination.cornering import consider_takeover, track_cornering
 from glas.onboard.coordination.forecasts import Forecasts, gather_forecasts, meets_any
-from glas.onboard.coordination.graph import begin_graph, is_narrow
+from glas.onboard.coordination.graph import begin_graph
+from glas.onboard.coordination.lanes import count_oncoming, is_narrow, keep_right
 from glas.onboard.coordination.negotiator import Negotiator
 from glas.onboard.coordination.priority import own_precedence, track_passage
 from glas.onboard.coordination.search import Search, find_plan
-from glas.onboard.coordination.swapping import is_rival_ahead, walk_out, would_shut_in
-from glas.onboard.coordination.takeover import consider_takeover, track_cornering
 from glas.onboard.guide import Guide
 from glas.onboard.surroundings import Surroundings
 from glas.portable import portable
@@ -50,22 +50,15 @@ def choose_route(
     route: Intent,
 ) -> float:
     """Continue a route that stays where the robot is. Return how far [m] it has to go."""
-    swap = state.swap
-    seniority = state.seniority
-    here = route.points[0]
-    if seniority.takeover > 0.0 and not swap.under_way:
-        swap.under_way = would_shut_in(parameters, forecasts, guide, swap)
-    if swap.under_way and seniority.takeover > 0.0:
-        length = walk_out(parameters, constants, world, seniority.rank, swap, route)
-        if length > 0.0 and is_rival_ahead(parameters, constants, forecasts, swap, route):
-            seniority.deference = constants.deference_time
-            return length
-        seniority.takeover = 0.0
-    swap.under_way = False
+    state.sidestep = zero()
     if state.progress.is_home:
-        stay_at(here, route)
+        stay_at(route.points[0], route)
         return 0.0
     write_route(parameters, constants, guide, route)
+    share = min(state.plan_age / constants.lane_memory, 1.0)
+    state.oncoming += (count_oncoming(forecasts, route) - state.oncoming) * share
+    if state.oncoming > constants.lane_traffic and state.confinement <= 0.0:
+        state.sidestep = keep_right(parameters, constants, world, guide.to_go, route)
     return guide.to_go
 
 
@@ -101,9 +94,7 @@ def negotiate(
         state.insists = state.insists or forecasts.items[leader].insists
         if forecasts.items[leader].cooperates:
             state.seniority.takeover = 0.0  # a later one has overruled it
-    if consider_takeover(parameters, constants, world, forecasts, route, to_go, leader, state):
-        state.claims = True
-        return  # a tick has no time for a search as well
+    consider_takeover(constants, forecasts, state)
 
     elapsed = state.plan_age * parameters.time_unit / waiting_unit(parameters)
     state.plan_age = 0.0

@@ -3,8 +3,7 @@
 from glas.onboard.comms.intent import Intent
 from glas.onboard.coordination.priority import Seniority
 from glas.onboard.coordination.progress import Progress
-from glas.onboard.coordination.swapping import Swap
-from glas.portable import Record, record
+from glas.portable import Record, Vec, record
 
 
 @record
@@ -13,7 +12,6 @@ class Negotiator(Record):
 
     progress: Progress
     seniority: Seniority
-    swap: Swap
     plan: Intent
     plan_age: float  # in time units
     searched: bool  # for the plan; otherwise it is the route
@@ -25,4 +23,5 @@ class Negotiator(Record):
     confinement: float  # left of the time for which it counts as being at a passage
     cornered: float  # spent finding no way to yield
     cornered_by: int  # the sender to which it last found none
-    survey_rest: float  # until it may look for a dead end again
+    oncoming: float  # robots that it has lately seen coming the other way, on average
+    sidestep: Vec  # the velocity that keeps it to the right [m/s]

@@ -15,10 +15,9 @@ from glas.vehicles.parameters import Parameters
 RANK_BITS = 6
 RANKS = 64
 REMOTENESS_BITS = 7
-MAX_REMOTENESS = 40  # steps; past it a priority dies, or a ring of robots would keep it for ever
+MAX_REMOTENESS = 16  # steps; past it a priority dies, or heirs would keep handing it round
 
 # Levels. That of a parked robot is zero.
-DEFERRING = 1
 TRAVELLING = 80  # before gains and losses
 TAKING_OVER = 256
 TOP_LEVEL = 400
@@ -39,7 +38,7 @@ class Seniority(Record):
     passage_seen: float  # and where that was last narrow [m]
     takeover: float  # left of a takeover
     takeover_level: int
-    deference: float  # left of its time at the lowest level
+    learned: float  # the network's priority, smoothed
 
 
 @portable
@@ -93,31 +92,38 @@ def track_passage(parameters: Parameters, guide: Guide, narrow: bool, seniority:
 
 
 @portable
+def precedence_at(level: int, seniority: Seniority) -> int:
+    return precedence((level << RANK_BITS) + (seniority.rank & (RANKS - 1)), 0)
+
+
+@portable
 def own_precedence(
     parameters: Parameters, constants: Constants, progress: Progress, seniority: Seniority
 ) -> int:
     """Return a robot's precedence before it inherits any: high if yielding would cost much."""
     gain = constants.waiting_levels * progress.waited
+    gain += constants.network_levels * seniority.learned
     if progress.has_been_home:
         gain -= constants.displaced_levels
     else:
         depth = min(seniority.passage_depth / parameters.radius, DEEPEST)
         to_go = min(progress.least_to_go / parameters.radius, MAX_TO_GO)
         gain += constants.passage_levels * depth - constants.nearness_levels * to_go
-    level = int(clamp(float(TRAVELLING) + gain, float(DEFERRING + 1), float(TAKING_OVER - 1)))
     if seniority.takeover > 0.0:
-        level = seniority.takeover_level
-    elif progress.is_home:
-        return 0
-    elif seniority.deference > 0.0:
-        level = DEFERRING
-    return precedence((level << RANK_BITS) + (seniority.rank & (RANKS - 1)), 0)
+        return precedence_at(seniority.takeover_level, seniority)
+    level = int(clamp(float(TRAVELLING) + gain, 1.0, float(TAKING_OVER - 1)))
+    return 0 if progress.is_home else precedence_at(level, seniority)
 
 
 @portable
-def take_over(constants: Constants, rival: int, seniority: Seniority) -> None:
-    """Outrank a precedence for a while. A fresh rank and duration keep contests from repeating."""
+def raise_level(rival: int, seniority: Seniority) -> None:
+    """Choose a level above a precedence, and a fresh rank, which keeps contests from repeating."""
     level = priority_of(rival) >> RANK_BITS
     seniority.rank = ((seniority.rank & 0xFFFF) * 25173 + 13849) >> 3
     seniority.takeover_level = max(level + 1, TAKING_OVER) if level < TOP_LEVEL else TAKING_OVER
-    seniority.takeover = constants.takeover_time * (0.5 + float(seniority.rank & 15) / 15.0)
+
+
+@portable
+def chance(seniority: Seniority) -> float:
+    """Return a factor from 0.5 to 1.5 that changes with the rank, so that robots take turns."""
+    return 0.5 + float(seniority.rank & 15) / 15.0

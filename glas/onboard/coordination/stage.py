@@ -11,6 +11,9 @@ from glas.onboard.comms.message import (
     is_claim,
 )
 from glas.onboard.coordination.constants import Constants
+from glas.onboard.coordination.joint.leader import IDLE, is_leading
+from glas.onboard.coordination.joint.membership import Membership, work_in_group
+from glas.onboard.coordination.joint.orders import give_order
 from glas.onboard.coordination.negotiation import negotiate, write_route
 from glas.onboard.coordination.negotiator import Negotiator
 from glas.onboard.coordination.parked import parked_velocity
@@ -18,11 +21,11 @@ from glas.onboard.coordination.priority import RANKS as RANKS
 from glas.onboard.coordination.priority import leave_passage, priority_of, remoteness_of
 from glas.onboard.coordination.progress import begin_trip, track_blocking, track_progress
 from glas.onboard.coordination.search import Search as Search
-from glas.onboard.coordination.steering import follow_plan
+from glas.onboard.coordination.steering import follow_order, follow_plan
 from glas.onboard.guide import Guide
 from glas.onboard.surroundings import Surroundings
 from glas.portable import Record, Vec, portable, record
-from glas.portable.vector import is_finite, norm, zero
+from glas.portable.vector import clamp, is_finite, norm, zero
 from glas.vehicles.braking import waiting_unit
 from glas.vehicles.parameters import Parameters
 
@@ -41,6 +44,7 @@ class Coordination(Record):
     ticks_to_round: int
     rounds_to_skip: int
     overruled: bool
+    membership: Membership
 
 
 @portable
@@ -56,6 +60,7 @@ def note_new_goal(coordination: Coordination) -> None:
     leave_passage(coordination.private.seniority)
     coordination.ticks_to_round = 0
     coordination.rounds_to_skip = 0
+    coordination.membership.leader.mode = IDLE
 
 
 @portable
@@ -68,10 +73,8 @@ def advance_timers(
     track_blocking(parameters, constants, own.velocity, move, elapsed, state.progress)
     state.plan_age += parameters.dt / parameters.time_unit
     state.claim -= elapsed
-    state.survey_rest -= elapsed
     state.confinement -= elapsed
     state.seniority.takeover -= elapsed
-    state.seniority.deference -= elapsed
     if state.progress.stalled > constants.patience + parameters.tau / waiting_unit(parameters):
         state.claim = constants.claim_time
 
@@ -83,6 +86,21 @@ def is_contested(around: Surroundings, state: Negotiator) -> bool:
         if is_claim(around.nearest.messages[slot]):
             return True
     return state.searched or state.claims or state.claim > 0.0 or around.bodies.count > 0
+
+
+@portable
+def is_round_due(parameters: Parameters, around: Surroundings, coordination: Coordination) -> bool:
+    """Count a tick, and return whether to negotiate in it."""
+    coordination.ticks_to_round -= 1
+    if coordination.ticks_to_round > 0:
+        return False
+    ticks = int(ROUND_TIME * parameters.time_unit / parameters.dt + 0.5)
+    coordination.ticks_to_round = max(ticks, ROUND_TICKS)
+    coordination.rounds_to_skip -= 1
+    if coordination.rounds_to_skip >= 0 and not is_contested(around, coordination.private):
+        return False
+    coordination.rounds_to_skip = IDLE_ROUNDS - 1
+    return True
 
 
 @portable
@@ -132,21 +150,34 @@ def coordinated_velocity(
     state = coordination.private
     proposal = proposal if is_finite(proposal) else zero()
     advance_timers(parameters, constants, guide, own, state)
-    if coordination.ticks_to_round == 0:
-        coordination.rounds_to_skip -= 1
-        if coordination.rounds_to_skip < 0 or is_contested(around, state):
-            negotiate(parameters, constants, world, guide, around, search, own.sender, state)
-            coordination.rounds_to_skip = IDLE_ROUNDS - 1
-        ticks = int(ROUND_TIME * parameters.time_unit / parameters.dt + 0.5)
-        coordination.ticks_to_round = max(ticks, ROUND_TICKS)
-    coordination.ticks_to_round -= 1
+    membership = coordination.membership
+    nearest = around.nearest
+    grouped = work_in_group(parameters, constants, world, guide, own, nearest, state, membership)
+    if grouped:
+        coordination.ticks_to_round = 0
+    elif is_round_due(parameters, around, coordination):
+        negotiate(parameters, constants, world, guide, around, search, own.sender, state)
     announce_plan(parameters, constants, guide, state, own)
-    if state.progress.is_home and state.on_route and not state.swap.under_way:
-        choice = parked_velocity(parameters, constants, guide, own, around.nearest)
+    if is_leading(membership.leader):
+        give_order(parameters, membership.leader, own)
+    if grouped:
+        choice = follow_order(parameters, constants, guide, own, nearest, membership.order.target)
+    elif state.progress.is_home and state.on_route:
+        choice = parked_velocity(parameters, constants, guide, own, nearest)
     else:
-        choice = follow_plan(parameters, constants, guide, own, around.nearest, state, proposal)
+        choice = follow_plan(parameters, constants, guide, own, nearest, state, proposal)
     coordination.overruled = norm(choice - proposal) > 0.0
     return choice
+
+
+@portable
+def note_priority(
+    parameters: Parameters, constants: Constants, priority: float, coordination: Coordination
+) -> None:
+    """Take in the network's priority. It is smoothed, or who goes first would keep changing."""
+    seniority = coordination.private.seniority
+    share = min(parameters.dt / (constants.network_memory * parameters.time_unit), 1.0)
+    seniority.learned += (clamp(priority, -1.0, 2.0) - seniority.learned) * share
 
 
 @portable

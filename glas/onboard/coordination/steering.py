@@ -6,7 +6,7 @@ from glas.onboard.comms.intent import point_at
 from glas.onboard.comms.message import Message, Nearest
 from glas.onboard.coordination.constants import Constants
 from glas.onboard.coordination.negotiator import Negotiator
-from glas.onboard.guide import Guide, guide_velocity
+from glas.onboard.guide import Guide, guide_velocity, homing_velocity
 from glas.portable import Vec, portable
 from glas.portable.vector import shortened, unit, zero
 from glas.vehicles.parameters import Parameters
@@ -44,14 +44,27 @@ def follow_plan(
     direct = guide_velocity(parameters, guide)
     correction = shortened(proposal - direct, MAX_CORRECTION * parameters.max_speed)
     correction *= max(1.0 - state.progress.blocked / BLOCKED_TIME, 0.0)
-    if state.on_route and not state.swap.under_way:
-        if not state.claims:
-            return proposal
+    if state.on_route and not state.claims:
+        return proposal + state.sidestep
+    apart = keeping_apart(parameters, constants, own, nearest) if state.claims else zero()
+    if state.on_route:
+        direct += state.sidestep + apart * constants.spacing_share
         return direct if state.insists else direct + correction * constants.claimant_share
     aim = point_at(state.plan, state.plan_age / constants.step + AIMING_STEPS) - guide.origin
     rate = constants.urgency / (AIMING_STEPS * constants.step * parameters.time_unit)
-    planned = shortened(aim * rate, parameters.max_speed)
-    if not state.insists:
-        return planned + correction
-    apart = keeping_apart(parameters, constants, own, nearest)
-    return planned + apart + correction * constants.yielding_share
+    planned = shortened(aim * rate, parameters.max_speed) + apart
+    return planned + correction * (constants.yielding_share if state.insists else 1.0)
+
+
+@portable
+def follow_order(
+    parameters: Parameters,
+    constants: Constants,
+    guide: Guide,
+    own: Message,
+    nearest: Nearest,
+    target: Vec,
+) -> Vec:
+    """Return the velocity [m/s] of a group's member that is sent to a nearby target [m]."""
+    homing = shortened(homing_velocity(parameters, target - guide.origin), parameters.max_speed)
+    return homing + keeping_apart(parameters, constants, own, nearest)

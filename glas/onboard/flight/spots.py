@@ -9,10 +9,9 @@ import math
 
 from glas.geometry.map import CORNER_CLEARANCE, Map, free_length, nudged_clear, within_walls
 from glas.onboard.comms.beliefs import Beliefs
-from glas.onboard.comms.message import ADRIFT, HALTED, Message, aim_of, padding_of
+from glas.onboard.comms.message import ADRIFT, HALTED, Message, aim_of, padding_of, stop_point_of
 from glas.portable import Record, Vec, portable, record
 from glas.portable.vector import dot, level, norm, unit
-from glas.vehicles.braking import braking_span
 from glas.vehicles.parameters import Parameters
 
 SPOT_SPACING = 2.6  # radii between drones on the floor
@@ -124,7 +123,7 @@ def cell_margin(parameters: Parameters, beliefs: Beliefs, site: Vec, point: Vec)
     margin = AMPLE_MARGIN * parameters.margins.apart
     for slot in range(beliefs.count):
         other = beliefs.messages[slot]
-        stop = other.position + braking_span(parameters, other.velocity)
+        stop = stop_point_of(parameters, other)
         theirs = cell_site(parameters, other.sender, stop)
         offset = point - (site + theirs) * 0.5
         normal = unit(site - theirs)

@@ -1,12 +1,13 @@
 """The policy: a Deep Set (Zaheer et al. 2017) that corrects the guide's velocity.
 
-    correction = rho(own, sum_i weight_i phi(neighbor_i), sum_j weight_j psi(obstacle_j))
+    correction, priority = rho(own, sum_i weight_i phi(neighbor_i), sum_j weight_j psi(obstacle_j))
 
 Sums do not depend on order, so neither does the policy.
 """
 
 from typing import Annotated
 
+from glas.geometry.frame import Frame
 from glas.onboard.coordination.constants import Constants
 from glas.onboard.policy.observation import (
     NEIGHBOR_FEATURES,
@@ -31,6 +32,7 @@ class Weights(Record):
     trunk_in: Annotated[Array[float], (1 + POOLED) * WIDTH]
     trunk_out: Annotated[Array[float], (1 + WIDTH) * WIDTH]
     head: Annotated[Array[float], (1 + WIDTH) * OUTPUTS]
+    priority: Annotated[Array[float], 1 + WIDTH]
     coordination: Constants
 
 
@@ -69,11 +71,10 @@ def add_to_pool(pool: Pool, start: int, units: Units, weight: float) -> None:
 
 
 @portable
-def network_correction(weights: Weights, observation: Observation) -> Vec:
-    """Return what the network adds to the guide's velocity, in world axes and top speeds."""
+def encode(weights: Weights, observation: Observation, encoded: Units) -> None:
+    """Write the last hidden layer, from which both outputs follow."""
     pool = Pool()
     hidden = Units()
-    encoded = Units()
     for feature in range(OWN_FEATURES):
         pool.values[feature] = observation.own[feature]
     for index in range(observation.neighbor_count):
@@ -88,10 +89,22 @@ def network_correction(weights: Weights, observation: Observation) -> Vec:
     dense_relu(weights.trunk_in, pool.values, POOLED, hidden)
     dense_relu(weights.trunk_out, hidden.values, WIDTH, encoded)
 
+
+@portable
+def network_correction(weights: Weights, frame: Frame, encoded: Units) -> Vec:
+    """Return what the network adds to the guide's velocity, in world axes and top speeds."""
     head = weights.head
     output = Vec(head[0], head[1], head[2])
     for unit in range(WIDTH):
         row = (unit + 1) * OUTPUTS
         output += Vec(head[row], head[row + 1], head[row + 2]) * encoded.values[unit]
-    frame = observation.frame
     return frame.forward * output.x + frame.left * output.y + frame.up * output.z
+
+
+@portable
+def network_priority(weights: Weights, encoded: Units) -> float:
+    """Return about the share of top speed at which the expert would let the robot get on."""
+    output = weights.priority[0]
+    for unit in range(WIDTH):
+        output += weights.priority[unit + 1] * encoded.values[unit]
+    return output

@@ -20,6 +20,7 @@ from glas.portable import Array, allocate, view
 VERSION = 2
 MAX_BYTES = 16 * 2**20
 SHIPPED = Path(__file__).with_name("policy.safetensors")
+GUIDE = SHIPPED.with_name("guide.safetensors")  # the constants that suit flying with no network
 
 LAYERS = {  # inputs and outputs
     "neighbor_in": (observation.NEIGHBOR_FEATURES, network.WIDTH),
@@ -28,6 +29,7 @@ LAYERS = {  # inputs and outputs
     "trunk_in": (network.POOLED, network.WIDTH),
     "trunk_out": (network.WIDTH, network.WIDTH),
     "head": (network.WIDTH, network.OUTPUTS),
+    "priority": (network.WIDTH, 1),
 }
 SHAPES = {
     f"{name}.{part}": shape
@@ -51,11 +53,7 @@ class Policy:
     tensors: dict[str, np.ndarray]  # float32, named and shaped as in SHAPES; and CONSTANTS
     recipe: dict[str, Any]
     seed: int
-
-    @property
-    def constants(self) -> np.ndarray:
-        """Its own, or else the shipped policy's: version 1 of the format had none."""
-        return (self if CONSTANTS in self.tensors else shipped_policy()).tensors[CONSTANTS]
+    former_digest: str = ""  # by which the runs of an earlier release know it
 
     def weights(self) -> Array[Weights]:
         """Return the weights as the tick reads them."""
@@ -63,15 +61,13 @@ class Policy:
         for name in LAYERS:
             rows = np.vstack([self.tensors[f"{name}.bias"], self.tensors[f"{name}.weight"].T])
             view(weights)[name] = rows.ravel()
-        view(weights)["coordination"] = tuple(self.constants)
+        view(weights)["coordination"] = tuple(self.tensors[CONSTANTS])
         return weights
 
     @property
     def digest(self) -> str:
-        """A short hash that identifies the weights, and any constants of its own."""
-        network = view(self.weights()).tobytes()[: Weights.coordination.offset]
-        own = self.tensors.get(CONSTANTS, np.zeros(0))
-        return hashlib.sha256(network + own.tobytes()).hexdigest()[:12]
+        """A short hash that identifies the weights and constants."""
+        return self.former_digest or _hash(view(self.weights()).tobytes())
 
     def save(self, path: str | Path) -> None:
         metadata = {
@@ -95,27 +91,49 @@ def load_policy(path: str | Path = SHIPPED) -> Policy:
                 tensors = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
             if metadata["format"] != "glas-policy" or not 1 <= int(metadata["version"]) <= VERSION:
                 raise InputError(f"this glas reads policies up to version {VERSION}; upgrade it")
-            policy = Policy(tensors, json.loads(metadata["recipe"]), int(metadata["seed"]))
+            version, recipe = int(metadata["version"]), json.loads(metadata["recipe"])
+            seed = int(metadata["seed"])
         except InputError:
             raise
         except (safetensors.SafetensorError, KeyError, TypeError, ValueError, RecursionError):
             raise InputError("is not a glas policy; `glas train` writes one") from None
-        for name, shape in (SHAPES | {CONSTANTS: (len(RANGES),)}).items():
-            tensor = policy.constants if name == CONSTANTS else tensors.get(name, np.zeros(0))
-            if tensor.shape != shape or tensor.dtype != np.float32:
-                raise InputError(f"{name} must be float32 of shape {shape}; train it again")
-            if not np.isfinite(tensor).all():
-                raise InputError(f"{name} is not finite; train it again")
-        for (name, (low, high)), value in zip(RANGES.items(), policy.constants, strict=True):
-            if not np.float32(low) <= value <= np.float32(high):
-                raise InputError(f"coordination: {name} must be from {low:g} to {high:g}")
+        if version == 1:
+            tensors |= _added_since_version_1()
+        _check_tensors(tensors)
+        policy = Policy(tensors, recipe, seed)
+        if version == 1:
+            weights = view(policy.weights()).tobytes()[: Weights.priority.offset]
+            return Policy(tensors, recipe, seed, _hash(weights))
         return policy
 
 
+def _added_since_version_1() -> dict[str, np.ndarray]:
+    """Return a priority that is the same for all robots, and the shipped constants."""
+    names = "priority.bias", "priority.weight"
+    tensors = {name: np.zeros(SHAPES[name], np.float32) for name in names}
+    return tensors | {CONSTANTS: shipped_policy().tensors[CONSTANTS]}
+
+
+def _check_tensors(tensors: dict[str, np.ndarray]) -> None:
+    for name, shape in (SHAPES | {CONSTANTS: (len(RANGES),)}).items():
+        tensor = tensors.get(name, np.zeros(0))
+        if tensor.shape != shape or tensor.dtype != np.float32:
+            raise InputError(f"{name} must be float32 of shape {shape}; train it again")
+        if not np.isfinite(tensor).all():
+            raise InputError(f"{name} is not finite; train it again")
+    for (name, (low, high)), value in zip(RANGES.items(), tensors[CONSTANTS], strict=True):
+        if not np.float32(low) <= value <= np.float32(high):
+            raise InputError(f"coordination: {name} must be from {low:g} to {high:g}")
+
+
+def _hash(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()[:12]
+
+
 @functools.cache
-def shipped_policy() -> Policy:
-    """Return one copy of the shipped policy, whose constants serve where there are no others."""
-    return load_policy()
+def shipped_policy(path: Path = SHIPPED) -> Policy:
+    """Return one copy of a policy that ships with glas."""
+    return load_policy(path)
 
 
 def find_policy(setup: str | Path | Policy) -> tuple[str, Policy | None]:
