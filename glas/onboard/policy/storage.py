@@ -102,8 +102,9 @@ def load_policy(path: str | Path = SHIPPED) -> Policy:
         _check_tensors(tensors)
         policy = Policy(tensors, recipe, seed)
         if version == 1:
-            weights = view(policy.weights()).tobytes()[: Weights.priority.offset]
-            return Policy(tensors, recipe, seed, _hash(weights))
+            table = view(policy.weights())
+            layers = (table[name].tobytes() for name in LAYERS if name != "priority")
+            return Policy(tensors, recipe, seed, _hash(b"".join(layers)))
         return policy
 
 

@@ -2,6 +2,7 @@
 
 from typing import Annotated
 
+from glas.onboard.coordination.graph import UNREACHED
 from glas.onboard.coordination.joint.search import (
     MAX_MEMBERS,
     Configuration,
@@ -10,7 +11,7 @@ from glas.onboard.coordination.joint.search import (
     are_too_close,
     flood_round_others,
 )
-from glas.onboard.coordination.joint.sites import MAX_SITES, UNREACHED, Flood, Sites
+from glas.onboard.coordination.joint.sites import MAX_SITES, Flood, Sites
 from glas.portable import Array, Record, Vec, portable, record
 from glas.portable.vector import dot, norm
 from glas.vehicles.parameters import Parameters

@@ -123,6 +123,7 @@ def route_exit(world: Map, guide: Guide, group: Group) -> int:
 
 @portable
 def set_goals(world: Map, guide: Guide, group: Group) -> None:
+    """A leader whose goal is off the roadmap must get to its edge, and so past all the others."""
     for index in range(group.count):
         group.members[index].goal = attach_site(world, group.sites, group.members[index].aim)
     if group.members[0].goal == NOWHERE:

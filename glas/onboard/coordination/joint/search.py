@@ -6,14 +6,8 @@ packed in the lanes, and configurations differ only in their order (as in Ryan 2
 
 from typing import Annotated
 
-from glas.onboard.coordination.joint.sites import (
-    MAX_SITES,
-    UNREACHED,
-    Flood,
-    Sites,
-    flood_from,
-    is_farthest,
-)
+from glas.onboard.coordination.graph import UNREACHED
+from glas.onboard.coordination.joint.sites import MAX_SITES, Flood, Sites, flood_from, is_farthest
 from glas.portable import Array, Int8, Int16, Record, Vec, portable, record
 from glas.portable.vector import dot
 from glas.vehicles.parameters import Parameters, downwash_scaled
@@ -134,6 +128,7 @@ def cost_to_go(parameters: Parameters, group: Group, standing: Configuration) ->
 
 @portable
 def sites_left(member: Member, site: int) -> int:
+    """Return the sites between one and a member's goal, were nobody in the way."""
     count = 0
     while member.goal != NOWHERE and site != member.goal:
         site = member.homeward[site]
@@ -167,6 +162,7 @@ def configuration_after(
 
 @portable
 def begin_joint_search(parameters: Parameters, group: Group, search: JointSearch) -> None:
+    """Find each member's way to its goal alone, and open the start."""
     flood = Flood()
     for index in range(group.count):
         member = group.members[index]
