@@ -29,7 +29,7 @@ CASES = {
     "four reverse by a siding": REVERSAL,
     "two swap far down a dead end": ["ab......... ba.........", "#########.# #########.#"],
     "one is parked on an elbow": [".## a##", "b.a b..", "#.# #.#"],
-    "one passes three that stay": [".bcda... abcd....", "######.# ######.#", "######.# ######.#"],
+    "one passes three that stay": [".bcda... abcd....", *["######.# ######.#"] * 3],
 }
 
 

@@ -152,7 +152,7 @@ def coordinated_velocity(
     advance_timers(parameters, constants, guide, own, state)
     membership = coordination.membership
     nearest = around.nearest
-    grouped = work_in_group(parameters, constants, world, guide, own, nearest, state, membership)
+    grouped = work_in_group(parameters, constants, world, guide, own, around, state, membership)
     if grouped:
         coordination.ticks_to_round = 0
     elif is_round_due(parameters, around, coordination):

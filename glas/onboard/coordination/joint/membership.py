@@ -1,7 +1,7 @@
 """When a robot leads a group or obeys one, in place of negotiating for itself."""
 
 from glas.geometry.map import Map
-from glas.onboard.comms.message import STEPS, Message, Nearest, aim_of
+from glas.onboard.comms.message import STEPS, Bodies, Message, Nearest, aim_of
 from glas.onboard.coordination.constants import Constants
 from glas.onboard.coordination.joint.leader import (
     FAILED,
@@ -22,8 +22,9 @@ from glas.onboard.coordination.priority import (
     raise_level,
 )
 from glas.onboard.guide import Guide
+from glas.onboard.surroundings import Surroundings
 from glas.portable import Record, Vec, portable, record
-from glas.portable.vector import norm, shortened
+from glas.portable.vector import level, norm, shortened
 from glas.vehicles.braking import waiting_unit
 from glas.vehicles.parameters import Parameters
 
@@ -62,10 +63,21 @@ def must_change_order(
     progress = state.progress
     patience = constants.displaced_time if progress.has_been_home else constants.stuck_time
     stuck = progress.waited > patience or progress.stalled > constants.stall_time
-    if progress.is_home or not stuck:
+    if progress.is_home or not stuck or nearest.count == 0:
         return False
     most = constants.group_size + constants.group_growth * progress.waited
     return count_travellers(parameters, nearest) <= most
+
+
+@portable
+def must_dodge(parameters: Parameters, here: Vec, bodies: Bodies) -> bool:
+    """Return whether a body walks or is close. A joint plan knows nothing of it."""
+    for index in range(bodies.count):
+        body = bodies.items[index]
+        gap = norm(level(body.position - here)) - body.radius
+        if norm(body.velocity) > 0.0 or gap < GROUP_RANGE * parameters.radius:
+            return True
+    return False
 
 
 @portable
@@ -89,14 +101,19 @@ def work_in_group(
     world: Map,
     guide: Guide,
     own: Message,
-    nearest: Nearest,
+    around: Surroundings,
     state: Negotiator,
     membership: Membership,
 ) -> bool:
     """Return whether the robot is in a group. If so, its plan leads to the target of its order."""
+    nearest = around.nearest
     leader = membership.leader
     order = membership.order
     membership.rest -= parameters.dt / waiting_unit(parameters)
+    if must_dodge(parameters, guide.origin, around.bodies):
+        leader.mode = IDLE
+        order.ticks_left = 0
+        return False
     highest = take_order(parameters, own, nearest, order)
     if highest > priority_of(state.precedence):
         leader.mode = IDLE

@@ -18,6 +18,7 @@ NOWHERE = -1
 PASSING_GAP = 2.2  # radii from a standing member to the sites that others may use
 LEAST_GAIN = 2  # sites, that make part of a plan worth carrying out
 MOVE_COST = 2.0  # radii of travel that setting off is worth
+SITE_COST = 1.0  # and each site that a member has yet to pass
 BLOCKER_COST = 12.0  # and each member in another's way
 JOINT_GREED = 2.0  # the heuristic's weight
 
@@ -106,23 +107,41 @@ def flood_round_others(
 
 
 @portable
+def member_cost(parameters: Parameters, group: Group, standing: Configuration, index: int) -> float:
+    """Return a guess [radii] at the cost of one member's way to its goal.
+
+    Another on that way blocks it, unless it is going the same way, and will not stop on it.
+    """
+    member = group.members[index]
+    site = standing.sites[index]
+    cost = 0.0
+    met = 1 << index
+    leading = 0
+    while member.goal != NOWHERE and site != member.goal:
+        site = member.homeward[site]
+        cost += SITE_COST
+        for which in range(group.count):
+            other = group.members[which]
+            bit = 1 << which
+            if met & bit == 0 and are_too_close(
+                parameters, group.sites, site, standing.sites[which]
+            ):
+                met += bit
+                ahead = other.goal != NOWHERE and other.homeward[site] == member.homeward[site]
+                leading += bit if ahead else 0
+                cost += 0.0 if ahead else BLOCKER_COST
+            if leading & bit != 0 and are_too_close(parameters, group.sites, site, other.goal):
+                leading -= bit
+                cost += BLOCKER_COST
+    return cost
+
+
+@portable
 def cost_to_go(parameters: Parameters, group: Group, standing: Configuration) -> float:
-    """Return a guess [radii] at the cost of bringing all to their goals; zero if they are there."""
+    """Return the members' costs [radii] together; zero if all are at their goals."""
     cost = 0.0
     for index in range(group.count):
-        member = group.members[index]
-        site = standing.sites[index]
-        blockers = 1 << index
-        while member.goal != NOWHERE and site != member.goal:
-            site = member.homeward[site]
-            cost += 1.0
-            for other in range(group.count):
-                counted = blockers & (1 << other) != 0
-                if not counted and are_too_close(
-                    parameters, group.sites, site, standing.sites[other]
-                ):
-                    blockers += 1 << other
-                    cost += BLOCKER_COST
+        cost += member_cost(parameters, group, standing, index)
     return cost
 
 
