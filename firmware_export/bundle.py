@@ -71,7 +71,7 @@ def export(
         policy: By default, the one that ships with glas.
         force: Whether to replace C files of the same names that glas did not write.
     """
-    policy = policy or load_policy()
+    policy = (policy or load_policy()).for_vehicle(scenario.settings.vehicle)
     with blaming(scenario.name):
         setup = new_setup(scenario, Motion.of(scenario, dynamics, dt), policy)
     protocol.check_fits(scenario, setup)

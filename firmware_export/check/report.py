@@ -77,7 +77,8 @@ def check(scenario: Scenario, policy: Policy | None = None, ticks: int = 1000) -
 
     Each robot also flies back to its start, so that planning in flight is counted.
     """
-    policy, scenario = policy or load_policy(), _there_and_back(flight_scenario(scenario))
+    policy = (policy or load_policy()).for_vehicle(scenario.settings.vehicle)
+    scenario = _there_and_back(flight_scenario(scenario))
     pack_upload(scenario, 0)  # refuses a course that does not fit, before any work
     app, harness = _build(policy)
     if scenario.robot_count > DRONE_BELIEFS + 1:  # no fleet is so large, but other robots may be

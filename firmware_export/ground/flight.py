@@ -64,7 +64,8 @@ class Flight:
         self._fleet, self._clock = fleet.in_order_of(scenario), fleet.clock
         names = tuple(drone.name for drone in self._fleet.drones)
         self.scenario = replace(flight_scenario(scenario), robot_names=names)
-        self._policy, self._positions = policy or load_policy(), positions
+        self._policy = (policy or load_policy()).for_vehicle(scenario.settings.vehicle)
+        self._positions = positions
         self._resources, self._in_the_air = ExitStack(), ExitStack()
         self._links: list[Link] = []
         self._places: np.ndarray | None = None  # (N, 3) [m], as rehearsed

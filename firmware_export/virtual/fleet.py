@@ -39,6 +39,7 @@ class VirtualFleet:
             but only while the ground station waits.
         settings: The room's disturbances; by default, the `lab` preset's with Lighthouse.
         faults: Each as KIND or KIND@SECONDS.
+        airframe: A seed for drones that are unlike the model, as real ones will be.
 
     Attributes:
         fleet: What to flash or fly.
@@ -58,6 +59,7 @@ class VirtualFleet:
         seed: int = 0,
         settings: Settings | None = None,
         faults: Iterable[str] = (),
+        airframe: int | None = None,
     ) -> None:
         if seed < 0:
             raise InputError(f"seed: must not be negative, not {seed}")
@@ -69,7 +71,7 @@ class VirtualFleet:
         self._turn, self._set_off_at = threading.Condition(), math.inf
         self._ports: list[Port] = []
         with ExitStack() as resources:
-            self.hangar = VirtualWorld(np.array(places), policy, seed, settings)
+            self.hangar = VirtualWorld(np.array(places), policy, seed, settings, airframe)
             resources.enter_context(closing(self.hangar))
             for drone in self.hangar.drones:
                 make_board = functools.partial(Board, drone, app=app, flashed=flashed)
@@ -95,7 +97,10 @@ class VirtualFleet:
         ]
         system: Any = scenario.settings.positioning or USUAL_ROOM["positioning"]
         options.setdefault("settings", flight_scenario(scenario, system).settings)
-        return cls(Fleet(tuple(drones)), **options)
+        policy = (options.pop("policy", None) or load_policy()).for_vehicle(
+            scenario.settings.vehicle
+        )
+        return cls(Fleet(tuple(drones)), policy, **options)
 
     def __enter__(self) -> Self:
         return self

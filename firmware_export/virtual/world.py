@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from firmware_export.protocol import MOTION
+from firmware_export.virtual.build import AS_MODELLED, Build
 from firmware_export.virtual.drone import VirtualDrone, compiled_board
 from glas.control.margins import outage_ticks
 from glas.onboard.policy.storage import Policy, load_policy
@@ -43,6 +44,7 @@ class VirtualWorld:
         policy: Policy | None = None,
         seed: int = 0,
         settings: Settings | None = None,
+        airframe: int | None = None,
     ) -> None:
         self.positions, count = np.array(places, float), len(places)
         self.settings = settings = settings or layered_settings(USUAL_ROOM)
@@ -51,7 +53,8 @@ class VirtualWorld:
         self._in_outage = np.zeros((count, count), bool)
         self._spell = outage_ticks(settings, MOTION.dt)
         room = Room(seed % 2**31, settings.position_noise, settings.position_bias, settings.wind)
-        self._ground = Ground(0, room, allocate(Airframe, count))
+        self.build = AS_MODELLED if airframe is None else Build.drawn(airframe)
+        self._ground = Ground(0, room, allocate(Airframe, count), *self.build.wakes)
         self._scratch = tempfile.TemporaryDirectory()
         library = compiled_board(policy or load_policy())
         self.drones = [self._new_drone(index, library) for index in range(count)]
@@ -96,6 +99,7 @@ class VirtualWorld:
         body = airframe.quadrotor
         mass = self.rng.uniform(*MASS_RANGE)
         build(body, narrowed(mass), narrowed(draw_drag(self._ground.room, index)))
+        self.build.apply(body)
         body.lift_bias = self.rng.normal(0, LIFT_BIAS)
         body.gyro_drift = Vec(*self.rng.normal(0, GYRO_DRIFT, 2), 0.0)
         # A library is loaded once for each file, and the app's memory is static.

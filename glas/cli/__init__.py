@@ -11,6 +11,7 @@ import typer
 
 from glas.cli import (
     bench,
+    calibrate,
     check,
     demos,
     evaluate,
@@ -44,6 +45,7 @@ for name, module in {
     "export": export,
     "flash": flash,
     "fly": fly,
+    "calibrate": calibrate,
     "scenario": scenario,
     "view": view,
     "bench": bench,

@@ -41,6 +41,7 @@ def command(
     if check and not all(map(importlib.util.find_spec, ("unicorn", "elftools"))):
         raise InputError("--check needs unicorn; install glas with its 'crazyflie' extra")
     course, network = load(scenario, None, **settings), load_policy(policy or SHIPPED)
+    network = network.for_vehicle(course.settings.vehicle)
     files = export(out, course, network, dynamics, dt, force) if out else []
     facts = {"policy": network.digest, "files": [str(file) for file in files]}
     lines = [f"wrote an app with policy {network.digest} to {printable(str(out))}"] if out else []

@@ -16,6 +16,7 @@ def command(
     virtual: drones.Virtual = False,
     robots: options.Robots = None,
     policy: drones.PolicyFile = None,
+    vehicle: options.VEHICLE = None,
     attempts: Annotated[int, Option(metavar="N", min=1, help="For each drone.")] = 3,
 ) -> int:
     """Put a firmware image on each drone, over the radio."""
@@ -23,8 +24,9 @@ def command(
 
     from firmware_export import Fleet, VirtualFleet, flash, load_image
     from glas.onboard.policy.storage import SHIPPED, load_policy
+    from glas.world.vehicle import load_vehicle
 
-    network = load_policy(policy or SHIPPED)
+    network = load_policy(policy or SHIPPED).for_vehicle(load_vehicle(vehicle) if vehicle else None)
     firmware, flashed = load_image(image, network), 0
     fleet = fleet or Fleet.numbered(1 if robots is None else robots)
     with ExitStack() as stack:

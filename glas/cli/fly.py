@@ -41,6 +41,10 @@ def command(
         ),
     ] = None,
     seed: Annotated[int, Option(metavar="N", min=0, help="Of the virtual drones' luck.")] = 0,
+    airframe: Annotated[
+        int | None,
+        Option(metavar="N", min=0, help="Make virtual drones unlike the model, by this seed."),
+    ] = None,
     robots: options.Robots = None,
     policy: drones.PolicyFile = None,
     mocap: Annotated[
@@ -64,8 +68,9 @@ def command(
     from glas.onboard.policy.storage import SHIPPED, load_policy
     from glas.world.formats import load
 
-    if (fast or faults) and not virtual:
-        raise InputError(f"--{'fast' if fast else 'fault'} is for virtual drones; add --virtual")
+    for flag, given in (("fast", fast), ("fault", faults), ("airframe", airframe is not None)):
+        if given and not virtual:
+            raise InputError(f"--{flag} is for virtual drones; add --virtual")
     if mocap and (virtual or "@" not in mocap):
         raise InputError("--mocap is for real drones, and is written as vicon@192.168.1.5")
     out = out or _unused_name()
@@ -87,6 +92,7 @@ def command(
                     real_time=not fast,
                     seed=seed,
                     faults=faults or (),
+                    airframe=airframe,
                 )
                 stack.enter_context(twin)
                 fleet, positions, unstruck = twin.fleet, twin.positions, twin.pending

@@ -141,5 +141,6 @@ def derive_parameters(
             max_correction=bounds.max_correction,
             error_lead=bounds.error_lead,
             quadrotor=quadrotor.tracker_gains(settings, dt),
+            cancels=bounds.cancels,
         ),
     )

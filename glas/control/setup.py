@@ -91,4 +91,5 @@ def new_setup(scenario: Scenario, motion: Motion, policy: Policy | None) -> Setu
     if world is None:
         alike = not parameters.tracking.kind and _reach(parameters) <= 1.001 * scenario.world.reach
         world = scenario.world if alike else _roadmap(scenario, parameters)
-    return Setup(parameters, world, policy is not None, (policy or shipped_policy(GUIDE)).weights())
+    weights = (policy or shipped_policy(GUIDE)).for_vehicle(scenario.settings.vehicle).weights()
+    return Setup(parameters, world, policy is not None, weights)

@@ -4,6 +4,7 @@ A robot reads its own memory, the static map and its inbox, and nothing else. do
 describes the stages.
 """
 
+from glas.onboard.aerodynamics import expected_push
 from glas.onboard.blockages import note_stopped_robot
 from glas.onboard.comms.beliefs import age_beliefs, believe, free_room, is_listening
 from glas.onboard.comms.message import HALTED, Inbox, announce_drift, set_aim, stand_down
@@ -16,7 +17,7 @@ from glas.onboard.coordination.stage import (
 )
 from glas.onboard.detours import is_held_up, seek_detour
 from glas.onboard.guide import Guide, check_route, guide_velocity, update_guide
-from glas.onboard.policy.network import Units, encode, network_correction, network_priority
+from glas.onboard.policy.network import encode, network_correction, network_priority
 from glas.onboard.policy.observation import observe
 from glas.onboard.robot import Robot, Setup, Workspace, add_blockages, head_for
 from glas.onboard.safety.barrier import safe_command
@@ -29,6 +30,7 @@ from glas.onboard.safety.constraints import (
 )
 from glas.onboard.surroundings import gather_others
 from glas.portable import Vec, portable
+from glas.portable.dense import Units
 from glas.portable.vector import clamp, norm, zero
 from glas.routing.obstacle_list import gather_local
 from glas.vehicles.parameters import Parameters
@@ -119,6 +121,10 @@ def perceive(
     for index in range(inbox.count if parameters.radio.lag > 0 else 0):
         believe(parameters, robot.beliefs, robot.message, inbox.messages[index])
     look_around(setup, robot, work, inbox)
+    if parameters.tracking.cancels:
+        floor = setup.known_map.low.z - parameters.margins.sag
+        residual = setup.weights[0].residual
+        tracker.push = expected_push(parameters, residual, floor, tracker, around.nearest)
     clear_constraints(parameters, tracker.velocity, work.constraints)
     listening = is_listening(robot.beliefs)
     robot.beliefs.hold_ticks = max(robot.beliefs.hold_ticks - 1, 0)

@@ -10,7 +10,7 @@ from glas.sim.room import Room, positioning_error, wind_on
 from glas.vehicles.bounds import BIAS_TIME, NOISE_CUT
 from glas.vehicles.quadrotor.airframe import OUTER_STEP, Quadrotor, wake_acceleration
 from glas.vehicles.quadrotor.estimator import MAX_VARIANCE, Estimator
-from glas.vehicles.quadrotor.motors import GRAVITY
+from glas.vehicles.quadrotor.motors import GRAVITY, scaled
 from glas.vehicles.quadrotor.stabilizer import fly
 from glas.vehicles.reference import Setpoint
 
@@ -66,6 +66,8 @@ class Ground(Record):
     step: int
     room: Room
     airframes: Array[Airframe]
+    wake_strength: float  # as a multiple of the model's
+    wake_width: float  # likewise
 
 
 @kernel
@@ -121,7 +123,10 @@ def move_drones(ground: Ground, positions: np.ndarray) -> None:
         push = wind_on(ground.room, False, ground.step * OUTER_STEP, index)
         for other in range(len(positions)):
             if ground.airframes[other].drive.motors:
-                push -= Vec(0.0, 0.0, wake_acceleration(get_row(positions, other) - here))
+                offset = scaled(
+                    get_row(positions, other) - here, narrowed(1 / ground.wake_width), narrowed(1.0)
+                )
+                push -= Vec(0.0, 0.0, ground.wake_strength * wake_acceleration(offset))
         height = narrowed(positions[index, 2] - airframe.floor)
         if airframe.running and not drive.motors:
             airframe.highest_stop = max(airframe.highest_stop, height)

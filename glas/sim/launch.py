@@ -21,8 +21,10 @@ from glas.sim.scanner import scan
 from glas.sim.state import Snapshot, Steering, SwarmState, Worker, setup_of
 from glas.vehicles.parameters import AS_QUADROTOR
 from glas.vehicles.plant import start_plant
+from glas.vehicles.quadrotor.allowance import SPREAD
 from glas.vehicles.state import Plant, position_of
 from glas.world.scenario import Scenario, spatial
+from glas.world.vehicle import Vehicle
 
 ROBOTS_PER_THREAD = 100  # at least, or meeting after each step costs more than it saves
 
@@ -63,6 +65,7 @@ def launch(scenario: Scenario, setup: Setup, dt: float, rng: np.random.Generator
         plants=plants,
         snapshots=allocate(Snapshot, count),
         places=allocate(Vec, count),
+        velocities=allocate(Vec, count),
         room=Room(seed, settings.position_noise, settings.position_bias, settings.wind, floor),
         radio=new_radio(parameters, settings, count, seed),
         bodies=Bodies(len(scenario.bodies), allocate(TrackedBody, len(scenario.bodies))),
@@ -83,7 +86,19 @@ def launch(scenario: Scenario, setup: Setup, dt: float, rng: np.random.Generator
         _start(swarm, new_worker(scenario, setup), part.start, part.stop, *given)
 
     share_out(start, count, ROBOTS_PER_THREAD)
+    if settings.vehicle and parameters.tracking.kind == AS_QUADROTOR:
+        _become(settings.vehicle, swarm, count, rng)
     return swarm
+
+
+def _become(vehicle: Vehicle, swarm: SwarmState, count: int, rng: np.random.Generator) -> None:
+    """Give quadrotors a vehicle's airframe and residual, and gusts as large as what it misses."""
+    swarm.is_calibrated, swarm.has_learned_wakes = True, vehicle.min_gap is not None
+    swarm.room.wind += min(vehicle.level_push or 0.0, vehicle.upright_push or 0.0)
+    bodies = view(swarm.plants, count)["quadrotor"]
+    bodies["ground_radius"] = 0
+    for name in ("drag", "motor_lag"):
+        bodies[name] = getattr(vehicle, name) * rng.uniform(1 - SPREAD, 1 + SPREAD, count)
 
 
 @kernel

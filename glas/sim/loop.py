@@ -152,6 +152,7 @@ def open_step(swarm: SwarmState, sightings: np.ndarray) -> None:
     locate_senders(swarm.radio, swarm.step)
     for index in range(swarm.radio.count * swarm.has_wakes):
         swarm.places[index] = position_of(swarm.plants[index])
+        swarm.velocities[index] = swarm.plants[index].quadrotor.velocity
     for index in range(swarm.bodies.count):
         body = swarm.bodies.items[index]
         body.position, body.velocity = get_row(sightings[0], index), get_row(sightings[1], index)

@@ -1,25 +1,40 @@
 """Brings a robot to its tick, and gives it its measurements, obstacles, bodies and messages."""
 
 from glas.geometry.grid import BLOCK, cell_around
+from glas.onboard.aerodynamics import OPEN_AIR
 from glas.onboard.comms.message import Inbox
 from glas.portable import Vec, kernel
-from glas.portable.vector import level, norm
+from glas.portable.vector import level, narrowed, norm
 from glas.sim.radio import listen
 from glas.sim.room import positioning_error, velocity_error, wind_on
 from glas.sim.scanner import scan
 from glas.sim.state import SwarmState, setup_of
 from glas.vehicles.plant import coast, read_state
 from glas.vehicles.quadrotor.airframe import wake_acceleration
+from glas.vehicles.quadrotor.residual import Wakes, add_wake, residual_push
 
 
 @kernel
-def _wakes_on(swarm: SwarmState, index: int) -> float:
-    grid, here, total = swarm.radio.grid, swarm.places[index], 0.0
-    for which in range(BLOCK):
+def _air_on(swarm: SwarmState, index: int) -> Vec:
+    """Return the push [m/s^2] of wakes, and all that a calibrated vehicle's model misses."""
+    grid, here, modelled = swarm.radio.grid, swarm.places[index], 0.0
+    residual, wakes = swarm.setups[0].weights[0].residual, Wakes()
+    velocity = swarm.plants[index].quadrotor.velocity
+    for which in range(BLOCK * swarm.has_wakes):
         cell = cell_around(grid, here, which)
         for entry in range(grid.first[cell], grid.first[cell + 1]):
-            total += wake_acceleration(swarm.places[grid.items[entry]] - here)
-    return total
+            other = grid.items[entry]
+            if swarm.has_learned_wakes:
+                add_wake(
+                    residual, swarm.places[other] - here, swarm.velocities[other] - velocity, wakes
+                )
+            else:
+                modelled += wake_acceleration(swarm.places[other] - here)
+    push = Vec(0.0, 0.0, -modelled)
+    if swarm.is_calibrated:
+        height = narrowed(here.z - swarm.room.floor if swarm.has_wakes else OPEN_AIR)
+        push += residual_push(residual, height, velocity, wakes)
+    return push
 
 
 @kernel
@@ -46,8 +61,8 @@ def sense(swarm: SwarmState, index: int) -> None:
     time = step * parameters.dt + plant.phase
     robot.halted = robot.halted or time >= plant.fails_at
     plant.push = wind_on(room, parameters.planar, time, index)
-    if swarm.has_wakes:
-        plant.push -= Vec(0.0, 0.0, _wakes_on(swarm, index))
+    if swarm.has_wakes or swarm.is_calibrated:
+        plant.push += _air_on(swarm, index)
     error = positioning_error(room, parameters.planar, step, step * parameters.dt, index)
     read_state(parameters, plant, error, velocity_error(room, parameters.planar, step, index))
     here = robot.message.position

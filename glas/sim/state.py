@@ -59,6 +59,8 @@ class SwarmState(Record):
     tolerance: float  # [m]
     mapless: bool
     has_wakes: bool
+    is_calibrated: bool  # a vehicle's residual takes the place of the model's ground effect
+    has_learned_wakes: bool  # and of its wakes
     has_outside_plant: bool  # which moves the robots after each step; see `closed_loop.py`
     setups: Array[Setup]  # one; or, if mapless, one for each robot
     sensed_maps: Array[SensedMap]
@@ -67,6 +69,7 @@ class SwarmState(Record):
     plants: Array[Plant]
     snapshots: Array[Snapshot]
     places: Array[Vec]  # where the plants were when the step began [m]
+    velocities: Array[Vec]  # and how fast [m/s]
     room: Room
     radio: Radio
     bodies: Bodies  # as last sighted

@@ -23,6 +23,7 @@ class ErrorBounds(NamedTuple):
     max_correction: float = 0.0
     error_lead: float = 0.0
     stacking: float = 0.0  # the least height between references, for the wakes that are allowed for
+    cancels: bool = False  # whether these rest on the tracker cancelling a vehicle's residual
 
 
 def sensing_error(settings: Settings) -> float:

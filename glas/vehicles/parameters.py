@@ -43,6 +43,7 @@ class Tracking(Record):
     max_correction: float  # an integrator's [m/s]
     error_lead: float  # weight of the measured velocity's error in that correction [s]
     quadrotor: QuadrotorGains
+    cancels: bool  # the residual force of a calibrated vehicle
 
 
 @record

@@ -38,6 +38,7 @@ class Tracker(Record):
     violating: bool  # the error is past the stated bounds
     violations: int  # times that this has begun
     setpoint: Setpoint  # a quadrotor's, from its last tick
+    push: Vec  # that it expects of the air, and cancels [m/s^2]
     past_position_error: Vec  # a quadrotor's, smoothed
     past_velocity_error: Vec
     past_acceleration: Vec  # of the reference, likewise

@@ -1,12 +1,14 @@
 """The robots' size and limits, what counts as arriving, and the disturbances."""
 
+from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
-from glas.errors import InputError, suggest
+from glas.errors import InputError, blaming, suggest
 from glas.world.positioning import POSITIONING, Positioning, System
 from glas.world.schema import LowerCase, Number, Positive, Section, validate
+from glas.world.vehicle import Vehicle, load_vehicle
 
 LONGEST_STEP = 0.2  # s
 MAX_STOPPING_DISTANCE = 200  # radii; beyond it float32 rounding would eat into the barrier's margin
@@ -22,9 +24,17 @@ PRESETS: dict[str, dict[str, Any]] = {
     }
 }
 DISTURBANCES = (
-    *("positioning", "position_noise", "position_bias"),
+    *("vehicle", "positioning", "position_noise", "position_bias"),
     *("delay", "packet_loss", "loss_burst", "wind", "asynchronous", "failures"),
 )
+MEASURED = ("position_noise", "position_bias", "packet_loss", "loss_burst")  # by a calibration
+
+
+class _Measured(Section):
+    position_noise: Number = 0.0
+    position_bias: Number = 0.0
+    packet_loss: Number = 0.0
+    loss_burst: Number = 0.0
 
 
 class Settings(Section):
@@ -40,6 +50,7 @@ class Settings(Section):
     dynamics: Annotated[Dynamics, LowerCase] = "double"
     map: Annotated[Literal["known", "sensed"], LowerCase] = "known"
 
+    vehicle: Vehicle | None = None  # given as the path of its file
     positioning: Annotated[System, LowerCase] | None = None
     position_noise: Annotated[Number, Field(ge=0, le=10)] = 0.0  # m; a standard deviation
     position_bias: Annotated[Number, Field(ge=0, le=10)] = 0.0  # m, at most; it drifts slowly
@@ -61,7 +72,7 @@ class Settings(Section):
     @model_validator(mode="before")
     @classmethod
     def _expand_preset(cls, data: Any) -> Any:
-        return _spelled_out(data) if isinstance(data, dict) else data
+        return _no_better_than_measured(_spelled_out(data)) if isinstance(data, dict) else data
 
     @model_validator(mode="after")
     def _check_stopping_distance(self) -> Self:
@@ -93,12 +104,25 @@ def layered_settings(*layers: dict[str, Any]) -> Settings:
 
 def _spelled_out(layer: dict[str, Any]) -> dict[str, Any]:
     given = {key: value for key, value in layer.items() if value is not None}
+    if isinstance(given.get("vehicle"), str | Path):
+        given = {"preset": "lab"} | given | {"vehicle": load_vehicle(given["vehicle"])}
     if "positioning" in given:
         system = _named("positioning", given["positioning"], POSITIONING)
         given = {"position_noise": system.noise, "position_bias": system.bias} | given
     if "preset" in given:
         given = _named("preset", given.pop("preset"), PRESETS) | given
     return given
+
+
+def _no_better_than_measured(given: dict[str, Any]) -> dict[str, Any]:
+    """Raise the stated bounds to what a calibration found."""
+    if "vehicle" not in given:
+        return given
+    with blaming("vehicle"):
+        vehicle = validate(Vehicle, given["vehicle"])
+    found = {name: getattr(vehicle, name) for name in MEASURED if getattr(vehicle, name)}
+    stated = validate(_Measured, {name: given.get(name) for name in MEASURED})
+    return given | {name: max(value, getattr(stated, name)) for name, value in found.items()}
 
 
 def _named(key: str, name: object, choices: dict[Any, Any]) -> Any:

@@ -6,7 +6,8 @@ import torch
 from glas.learning.imitation import imitation_loss
 from glas.learning.model import DeepSet, to_batch
 from glas.learning.samples import as_samples
-from glas.onboard.policy.network import Units, encode, network_correction, network_priority
+from glas.onboard.policy.network import encode, network_correction, network_priority
+from glas.portable.dense import Units
 
 
 def test_the_torch_model_is_the_onboard_network(samples):

@@ -50,4 +50,5 @@ def weigh(app: AppState, senses: Senses) -> None:
         share = TICK_TIME / FIRST_AVERAGE if pilot.heading.phase > 0.0 else 1.0
     elif pilot.phase != TOUCHING_DOWN and is_steady(app):
         share = TICK_TIME / (FIRST_AVERAGE if pilot.state == TAKE_OFF else LATER_AVERAGE)
-    pilot.hover_command += (senses.thrust - pilot.hover_command) * share
+    carried = 1.0 - app.robot.tracker.push.z / GRAVITY  # of the weight, by the motors
+    pilot.hover_command += (senses.thrust / carried - pilot.hover_command) * share

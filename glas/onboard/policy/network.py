@@ -16,8 +16,9 @@ from glas.onboard.policy.observation import (
     Observation,
 )
 from glas.portable import Array, Record, Vec, portable, record
+from glas.portable.dense import WIDTH, Units, dense_output, dense_relu
+from glas.vehicles.quadrotor.residual import Residual
 
-WIDTH = 32  # of every hidden layer
 POOLED = OWN_FEATURES + 2 * WIDTH
 OUTPUTS = 3
 
@@ -34,13 +35,7 @@ class Weights(Record):
     head: Annotated[Array[float], (1 + WIDTH) * OUTPUTS]
     priority: Annotated[Array[float], 1 + WIDTH]
     coordination: Constants
-
-
-@record
-class Units(Record):
-    """The activations of one hidden layer."""
-
-    values: Annotated[Array[float], WIDTH]
+    residual: Residual  # of a calibrated vehicle
 
 
 @record
@@ -48,20 +43,6 @@ class Pool(Record):
     """The trunk's input: own features, summed neighbors, summed obstacles."""
 
     values: Annotated[Array[float], POOLED]
-
-
-@portable
-def dense_relu(layer: Array[float], inputs: Array[float], count: int, outputs: Units) -> None:
-    """Apply one hidden layer to `count` inputs."""
-    sums = Units()  # a local aliases nothing, so compilers keep it in vector registers
-    for unit in range(WIDTH):
-        sums.values[unit] = layer[unit]
-    for row in range(count):
-        value = inputs[row]
-        for unit in range(WIDTH):
-            sums.values[unit] += value * layer[(row + 1) * WIDTH + unit]
-    for unit in range(WIDTH):
-        outputs.values[unit] = max(sums.values[unit], 0.0)
 
 
 @portable
@@ -104,7 +85,4 @@ def network_correction(weights: Weights, frame: Frame, encoded: Units) -> Vec:
 @portable
 def network_priority(weights: Weights, encoded: Units) -> float:
     """Return about the share of top speed at which the expert would let the robot get on."""
-    output = weights.priority[0]
-    for unit in range(WIDTH):
-        output += weights.priority[unit + 1] * encoded.values[unit]
-    return output
+    return dense_output(weights.priority, 1, 0, encoded)

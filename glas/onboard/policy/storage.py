@@ -3,7 +3,7 @@
 import functools
 import hashlib
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +16,9 @@ from glas.onboard.coordination.constants import RANGES
 from glas.onboard.policy import network, observation
 from glas.onboard.policy.network import Weights
 from glas.portable import Array, allocate, view
+from glas.portable.dense import WIDTH, layer_rows, layer_shapes
+from glas.vehicles.quadrotor.residual import residual_of
+from glas.world.vehicle import Vehicle
 
 VERSION = 2
 MAX_BYTES = 16 * 2**20
@@ -23,19 +26,15 @@ SHIPPED = Path(__file__).with_name("policy.safetensors")
 GUIDE = SHIPPED.with_name("guide.safetensors")  # the constants that suit flying with no network
 
 LAYERS = {  # inputs and outputs
-    "neighbor_in": (observation.NEIGHBOR_FEATURES, network.WIDTH),
-    "neighbor_out": (network.WIDTH, network.WIDTH),
-    "obstacle": (observation.OBSTACLE_FEATURES, network.WIDTH),
-    "trunk_in": (network.POOLED, network.WIDTH),
-    "trunk_out": (network.WIDTH, network.WIDTH),
-    "head": (network.WIDTH, network.OUTPUTS),
-    "priority": (network.WIDTH, 1),
+    "neighbor_in": (observation.NEIGHBOR_FEATURES, WIDTH),
+    "neighbor_out": (WIDTH, WIDTH),
+    "obstacle": (observation.OBSTACLE_FEATURES, WIDTH),
+    "trunk_in": (network.POOLED, WIDTH),
+    "trunk_out": (WIDTH, WIDTH),
+    "head": (WIDTH, network.OUTPUTS),
+    "priority": (WIDTH, 1),
 }
-SHAPES = {
-    f"{name}.{part}": shape
-    for name, (inputs, outputs) in LAYERS.items()
-    for part, shape in (("bias", (outputs,)), ("weight", (outputs, inputs)))
-}
+SHAPES = layer_shapes(LAYERS)
 CONSTANTS = "coordination"  # the tensor that holds them, in the order of RANGES
 ARCHITECTURE = {
     "kind": "deep-set",
@@ -54,20 +53,30 @@ class Policy:
     recipe: dict[str, Any]
     seed: int
     former_digest: str = ""  # by which the runs of an earlier release know it
+    vehicle: Vehicle | None = None  # whose residual network flies with it; never saved
 
     def weights(self) -> Array[Weights]:
         """Return the weights as the tick reads them."""
         weights = allocate(Weights, 1)
         for name in LAYERS:
-            rows = np.vstack([self.tensors[f"{name}.bias"], self.tensors[f"{name}.weight"].T])
-            view(weights)[name] = rows.ravel()
+            view(weights)[name] = layer_rows(self.tensors, name)
         view(weights)["coordination"] = tuple(self.tensors[CONSTANTS])
+        if self.vehicle:
+            weights[0].residual = residual_of(self.vehicle)
         return weights
+
+    def for_vehicle(self, vehicle: Vehicle | None) -> "Policy":
+        """Return what a drone must hold to fly as a calibrated vehicle, or as none."""
+        return replace(self, vehicle=vehicle)
 
     @property
     def digest(self) -> str:
-        """A short hash that identifies the weights and constants."""
-        return self.former_digest or _hash(view(self.weights()).tobytes())
+        """A short hash that identifies the weights and constants, and any vehicle's."""
+        table = view(self.weights())
+        fields = (*LAYERS, CONSTANTS, *["residual"] * bool(self.vehicle))
+        if self.former_digest and not self.vehicle:
+            return self.former_digest
+        return _hash(b"".join(table[name].tobytes() for name in fields))
 
     def save(self, path: str | Path) -> None:
         metadata = {

@@ -60,6 +60,7 @@ class Quadrotor(Record):
     mass: float  # [kg]
     drag: float  # [1/s]
     motor_lag: float  # [s]
+    ground_radius: float  # [m]
     heading_error: float  # true minus assumed [rad]
     gyro_drift: Vec  # as the level acceleration that a second of it would give [m/s^3]
     lift_bias: float  # of the accelerometer [m/s^2]
@@ -84,6 +85,7 @@ def build(quadrotor: Quadrotor, mass: float, drag: float) -> None:
     quadrotor.mass = mass
     quadrotor.drag = drag
     quadrotor.motor_lag = MOTOR_LAG
+    quadrotor.ground_radius = GROUND_RADIUS
     quadrotor.max_tilt = MAX_TILT
 
 

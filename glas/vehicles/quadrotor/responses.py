@@ -41,8 +41,12 @@ class Corner(NamedTuple):
     delay: float
 
 
-RANGES = DRAG_RANGE, MOTOR_LAG_RANGE, (-WEIGHING_ERROR, WEIGHING_ERROR), (0.0, MAX_DELAY)
-CORNERS = [Corner(*values) for values in itertools.product(*RANGES)]
+def corners_of(drag: tuple[float, float], motor_lag: tuple[float, float]) -> tuple[Corner, ...]:
+    ranges = drag, motor_lag, (-WEIGHING_ERROR, WEIGHING_ERROR), (0.0, MAX_DELAY)
+    return tuple(Corner(*values) for values in itertools.product(*ranges))
+
+
+CORNERS = corners_of(DRAG_RANGE, MOTOR_LAG_RANGE)
 
 
 class Loop(NamedTuple):
@@ -52,6 +56,7 @@ class Loop(NamedTuple):
     motors: int  # AT_STATE or AT_VELOCITY
     dt: float
     deviation: float  # to which the estimator trusts each of 100 positions a second [m]
+    corners: tuple[Corner, ...] = CORNERS
 
     def outputs(self, corner: Corner, inputs: np.ndarray) -> np.ndarray:
         """Return the outputs (output, T, 3) for inputs (source, T, 3), from a hover."""
@@ -69,8 +74,8 @@ class Loop(NamedTuple):
         axis, steps = 2 * upright, round(duration / self.dt)
         corners = [  # level drag has no say in height, nor weighing under the PID controller
             corner
-            for corner in CORNERS
-            if (corner.drag == DRAG_RANGE[0] or not upright)
+            for corner in self.corners
+            if (corner.drag == self.corners[0].drag or not upright)
             and (corner.weighing_error > 0 or self.motors == AT_STATE)
         ]
         responses = np.empty((len(SOURCES), len(OUTPUTS), len(corners), steps))

@@ -96,7 +96,7 @@ def fly(
     moved = zero()
     for _round in range(rounds if duration > 0.0 else 0):
         aim = aim_for(quadrotor, setpoint, motors, position + moved, outer)
-        cushion = 0.25 * GROUND_RADIUS / max(height + moved.z, 0.7 * GROUND_RADIUS)
+        cushion = 0.25 * quadrotor.ground_radius / max(height + moved.z, 0.7 * GROUND_RADIUS)
         lift = 1.0 / (quadrotor.mass * (1.0 - cushion * cushion))  # after Cheeseman and Bennett
         before = quadrotor.velocity
         shift = zero()

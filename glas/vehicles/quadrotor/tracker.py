@@ -134,6 +134,6 @@ def steer_quadrotor(parameters: Parameters, tracker: Tracker) -> Vec:
     gather_terms(parameters, tracker, terms)
     if tracker.violating:
         return await_reference(parameters, tracker)
-    setpoint.acceleration = weighted(gains.full_state, terms)
+    setpoint.acceleration = weighted(gains.full_state, terms) - tracker.push
     limit_demand(setpoint, tracker.position_error, tracker.velocity_error)
     return weighted(gains.velocity, terms)

@@ -37,7 +37,10 @@ def load(source: str | Path, robots: int | None = None, **settings: Any) -> Scen
         text = read_text(path)
         if movingai.recognises(text):
             return _assemble(movingai.read(text, path), path.stem, robots, settings)
-        return _assemble(_read_yaml(text), path.stem, robots, settings)
+        parts = _read_yaml(text)
+        if isinstance(vehicle := parts["settings"].get("vehicle"), str):
+            parts["settings"]["vehicle"] = path.parent / vehicle
+        return _assemble(parts, path.stem, robots, settings)
 
 
 def loads(text: str) -> Scenario:

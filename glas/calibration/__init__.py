@@ -1,0 +1,1 @@
+"""Learning a real drone from its logs. Start at `fit.py`."""

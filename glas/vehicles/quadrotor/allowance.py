@@ -1,0 +1,62 @@
+"""What a quadrotor's error bound allows for: the cautious defaults, or what a calibration found."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from glas.portable import Vec
+from glas.vehicles.quadrotor import airframe
+from glas.vehicles.quadrotor.motors import FIX_LATENCY
+from glas.vehicles.quadrotor.residual import Wakes, add_wake, residual_of, wakes_push
+from glas.world.settings import Settings
+from glas.world.vehicle import Vehicle
+
+SPREAD = 0.25  # of a fitted drag or lag, either way, among drones and batteries
+
+Range = tuple[float, float]
+
+
+class Allowance(NamedTuple):
+    """The airframes that are covered, and the pushes [m/s^2] on them besides the wind."""
+
+    drag: Range = airframe.DRAG_RANGE
+    motor_lag: Range = airframe.MOTOR_LAG_RANGE
+    level_push: float = 0.0
+    upright_push: float = 0.0
+    lateness: float = 0.0  # of a position, beyond what the tracker expects [s]
+    cancels: bool = False  # the tracker cancels the vehicle's residual
+
+
+def allowance_for(settings: Settings) -> Allowance:
+    """Beyond the speed that a calibration covers, it can only widen the defaults."""
+    if not (vehicle := settings.vehicle):
+        return Allowance()
+    drag, lag = (_about(value) for value in (vehicle.drag, vehicle.motor_lag))
+    lateness = max((vehicle.estimator_lag or 0.0) - FIX_LATENCY, 0.0)
+    if (
+        vehicle.level_push is None
+        or vehicle.upright_push is None
+        or settings.max_speed > vehicle.max_speed
+    ):
+        usual = Allowance()
+        return Allowance(_hull(drag, usual.drag), _hull(lag, usual.motor_lag), lateness=lateness)
+    return Allowance(drag, lag, vehicle.level_push, vehicle.upright_push, lateness, True)
+
+
+def stack_push(gap: float, pitch: float, vehicle: Vehicle | None = None) -> float:
+    """Return the push [m/s^2] of drones straight overhead: one at a gap [m], then at a pitch."""
+    offsets = [Vec(0, 0, depth) for depth in np.arange(gap, airframe.WAKE_RANGE, pitch)]
+    if not vehicle:
+        return sum(map(airframe.wake_acceleration, offsets))
+    residual, wakes = residual_of(vehicle), Wakes()
+    for offset in offsets:
+        add_wake(residual, offset, Vec(), wakes)
+    return max(-wakes_push(residual, wakes), 0.0)
+
+
+def _about(value: float) -> Range:
+    return value * (1 - SPREAD), value * (1 + SPREAD)
+
+
+def _hull(first: Range, second: Range) -> Range:
+    return min(first[0], second[0]), max(first[1], second[1])
