@@ -17,6 +17,7 @@ from glas.calibration.tracks import PUSH_TIME, Track, smoothed
 from glas.vehicles.quadrotor.airframe import MAX_THRUST
 from glas.vehicles.quadrotor.motors import GRAVITY
 
+BATTERY_TIME = 4.0  # s; the reading trails a sag under load, so that is left to the command's power
 LEAST, MOST = (0.005, 0.5, 0.0), (0.3, 3.0, 4.0)  # of a curve's figures
 
 
@@ -31,7 +32,7 @@ class ThrustCurve(NamedTuple):
         """Return the thrust (S,), as a multiple of its mean in free flight."""
         log = track.log
         commands = np.nan_to_num(track.own(log.motors)).clip(0, 1) ** self.command_power
-        battery = track.own(log.battery)
+        battery = smoothed(track, track.own(log.battery)[:, None], BATTERY_TIME)[:, 0]
         known = np.flatnonzero(battery > 0)
         voltage = np.interp(range(len(battery)), known, battery[known]) if len(known) else 1.0
         thrust = commands.mean(axis=1) * voltage**self.voltage_power

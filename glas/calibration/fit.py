@@ -6,29 +6,27 @@ from typing import NamedTuple
 
 import numpy as np
 import torch
+from scipy import signal
 
 from glas.calibration.airframe import Airframe, fit_airframe, fit_linear, trimmed, weighed_mass
 from glas.calibration.conformal import conformal_bound, is_kept_back, worst_by_stretch
 from glas.calibration.logs import load_log
 from glas.calibration.network import STEPS, ResidualNetwork, Situations, train_residual
 from glas.calibration.sensing import fit_estimator, fit_radio
-from glas.calibration.tracks import LEAST_TIME, PUSH_TIME, Track, smoothed, tracks_of
-from glas.errors import InputError, blaming
+from glas.calibration.tracks import LEAST_TIME, Track, smoothed, tracks_of
+from glas.errors import InputError
 from glas.vehicles.quadrotor.airframe import UPRIGHT_DRAG
-from glas.vehicles.quadrotor.allowance import Allowance
+from glas.vehicles.quadrotor.allowance import Allowance, spread_about
 from glas.vehicles.quadrotor.bounds import loop_responses
 from glas.vehicles.quadrotor.responses import ERROR, PUSH, VELOCITY
 from glas.vehicles.quadrotor.tracker import WINDOW
 from glas.world.schema import validate
 from glas.world.settings import layered_settings
-from glas.world.vehicle import Vehicle, encoded
+from glas.world.vehicle import MAX_DRAG, Vehicle, encoded
 
-PUSH_TIME = (
-    0.2  # s; a drone hardly follows a quicker force, and the accelerometer's noise is quicker
-)
-SEEN_TIME = 1.0  # s of flight beyond which a speed, height or gap counts as covered
+SEEN_TIME = 0.5  # s of flight beyond which a speed, height or gap counts as covered
 SPEED_ALLOWANCE = 1.1  # times that speed, since a limit is seldom quite reached
-STRAIGHT_ABOVE = 0.1  # m to the side, at most
+STRAIGHT_ABOVE = 0.12  # m to the side, at most
 LEAST_MOTION = 0.1  # m/s, below which drag cannot be told
 
 
@@ -65,6 +63,11 @@ def calibrate(tracks: Sequence[Track], seed: int = 0, steps: int = STEPS) -> Cal
     if max_speed < LEAST_MOTION:
         raise InputError("the drones only hovered, which shows no drag; add a flight that moves")
     airframe, compliance = fit_airframe(tracks), _compliance()
+    if not (airframe.gain > 0 and 0 <= airframe.drag <= MAX_DRAG):
+        raise InputError(
+            f"the logs give a drag of {airframe.drag:.2g} /s and a thrust gain of "
+            f"{airframe.gain:.2g} m/s2, which no quadrotor has; check their axes and units"
+        )
     with torch.random.fork_rng():
         torch.manual_seed(seed)
         network = ResidualNetwork(max_speed, min_height)
@@ -78,9 +81,8 @@ def calibrate(tracks: Sequence[Track], seed: int = 0, steps: int = STEPS) -> Cal
     tensors = {name: tensor.numpy() for name, tensor in network.state_dict().items()}
     figures = {"mass": weighed_mass(tracks), "drag": airframe.drag, "motor_lag": airframe.curve.lag}
     figures |= envelope | fit_estimator(tracks) | fit_radio(tracks)
-    figures |= _push_bounds(airframe, network, tracks)
-    with blaming("the logs do not fit a quadrotor"):
-        vehicle = validate(Vehicle, figures | {"residual": encoded(tensors)})
+    figures |= _error_bounds(airframe, network, tracks)
+    vehicle = validate(Vehicle, figures | {"residual": encoded(tensors)})
     gain = float(network.loop_gain(compliance).detach())
     return Calibration(vehicle, airframe, fit_linear(tracks), network, gain, list(tracks))
 
@@ -100,15 +102,27 @@ def _unexplained(
     return _pushes(airframe, track) - network(Situations.of(track, position)).numpy()
 
 
-def _push_bounds(
+def _error_bounds(
     airframe: Airframe, network: ResidualNetwork, tracks: Sequence[Track]
 ) -> dict[str, float | None]:
-    level, upright = [], []
+    """Return how far [m] the forces that are left would move a drone under its tracker."""
+    allowance = Allowance(spread_about(airframe.drag), spread_about(airframe.curve.lag))
+    loops = [[axis[PUSH, ERROR] for axis in axes] for axes in _loops(allowance)]
+    level, upright = (np.vstack(responses) for responses in zip(*loops, strict=True))
+    scores: tuple[list[float], list[float]] = [], []
     for track in tracks:
-        left = smoothed(track, _unexplained(airframe, network, track, planned=True), PUSH_TIME)
-        level += worst_by_stretch(track, np.hypot(*left[:, :2].T), is_kept_back(track))
-        upright += worst_by_stretch(track, abs(left[:, 2]), is_kept_back(track))
-    return {"level_push": conformal_bound(level), "upright_push": conformal_bound(upright)}
+        left = _unexplained(airframe, network, track, planned=True)
+        left = np.nan_to_num(smoothed(track, left, WINDOW))
+        time = np.arange(len(left)) * track.log.period
+        ticks = np.arange(0, time[-1], WINDOW)
+        pushes = left[np.searchsorted(time, ticks)].T[:, None]  # (3, 1, T)
+        for found, parts, responses in zip(
+            scores, (pushes[:2], pushes[2:]), (level, upright), strict=True
+        ):
+            errors = signal.fftconvolve(parts, responses[None], axes=2)[..., : len(ticks)]
+            worst = np.interp(time, ticks, np.linalg.norm(errors, axis=0).max(axis=0))
+            found += worst_by_stretch(track, worst, track.usable & is_kept_back(track))
+    return {"level_error": conformal_bound(scores[0]), "upright_error": conformal_bound(scores[1])}
 
 
 def _envelope(tracks: Sequence[Track]) -> dict[str, float | None]:
@@ -134,12 +148,16 @@ def _envelope(tracks: Sequence[Track]) -> dict[str, float | None]:
     }
 
 
+def _loops(allowance: Allowance) -> list[list[np.ndarray]]:
+    """Return the level and upright responses under the gentle gains, and under the firm."""
+    slow, fast = (layered_settings({"preset": "lab", "max_speed": speed}) for speed in (0.5, 2.0))
+    return [loop_responses(allowance, settings, WINDOW) for settings in (slow, fast)]
+
+
 def _compliance() -> np.ndarray:
     """Return `ResidualNetwork.loop_gain`'s argument for the worst airframe, under either gains."""
-    found = []
-    for speed in (0.5, 2.0):
-        axes = loop_responses(
-            Allowance(), layered_settings({"preset": "lab", "max_speed": speed}), WINDOW
-        )
-        found.append([abs(axis[PUSH][[ERROR, VELOCITY]]).sum(-1).max(-1) for axis in axes])
-    return np.max(found, axis=0)
+    sums = [
+        [abs(axis[PUSH][[ERROR, VELOCITY]]).sum(axis=-1).max(axis=-1) for axis in axes]
+        for axes in _loops(Allowance())
+    ]
+    return np.max(sums, axis=0)

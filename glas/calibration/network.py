@@ -88,7 +88,7 @@ class ResidualNetwork(nn.ModuleDict):
         """Bring the hidden layers' spectral norms down to one."""
         for name in NORMALIZED:
             weight = self.get_parameter(f"{name}.weight")
-            weight /= torch.linalg.matrix_norm(weight, 2).clamp(min=1)
+            weight.div_(torch.linalg.matrix_norm(weight, 2).clamp(min=1))
 
     def loop_gain(self, compliance: np.ndarray) -> torch.Tensor:
         """Return a bound on the gain round the loop from force to motion, and by this to force.

@@ -30,8 +30,8 @@ FIGURES = {  # each one's unit, and why it may be undetermined
     "estimation_bound": ("m", f"{NEEDS_TRUTH}, for a minute"),
     "packet_loss": ("", NEEDS_PEERS),
     "loss_burst": ("s", NEEDS_PEERS),
-    "level_push": ("m/s2", NEEDS_TIME),
-    "upright_push": ("m/s2", NEEDS_TIME),
+    "level_error": ("m", NEEDS_TIME),
+    "upright_error": ("m", NEEDS_TIME),
     "max_speed": ("m/s", ""),
     "min_height": ("m", ""),
     "min_gap": ("m", "no drone flew straight under another, so the model's wakes stay"),
@@ -60,6 +60,15 @@ def models(calibration: Calibration) -> dict[str, Errors]:
     }
 
 
+def _root_mean_squares(model: Errors, chosen: Sequence[tuple[Track, np.ndarray]]) -> list[float]:
+    """Return the errors along each body axis, and then that of the upright force, once smoothed."""
+    tables = []
+    for track, rows in chosen:
+        errors = model(track)
+        tables.append(np.c_[errors, smoothed(track, errors, PUSH_TIME)[:, 2]][rows])
+    return np.sqrt((np.vstack(tables) ** 2).mean(axis=0)).tolist()
+
+
 def assess(calibration: Calibration, held_out: Sequence[Track]) -> dict[str, Any]:
     """Return the vehicle's figures, and its errors on other flights or on stretches kept back."""
     vehicle = calibration.vehicle
@@ -68,8 +77,7 @@ def assess(calibration: Calibration, held_out: Sequence[Track]) -> dict[str, Any
     ]
     figures = vehicle.model_dump(exclude={"residual"})
     errors = {
-        name: np.sqrt((np.vstack([model(t)[rows] for t, rows in chosen]) ** 2).mean(0)).tolist()
-        for name, model in models(calibration).items()
+        name: _root_mean_squares(model, chosen) for name, model in models(calibration).items()
     }
     misplaced = np.concatenate(
         [np.linalg.norm(estimation_errors(t), axis=1) for t in held_out] or [[]]
@@ -101,7 +109,7 @@ def describe(report: dict[str, Any]) -> str:
         f"each bound holds throughout {report['share']:.0%} of stretches that are flown alike",
         f"the residual's loop gain is at most {report['loop_gain']:.2f}; under 1 is stable",
         f"acceleration error on {report['held_out_time']:.0f} s of held-out {report['held_out']}",
-        f"  {'m/s2, by body axis':25}{'x':>7}{'y':>7}{'z':>7}",
+        f"  {'m/s2, by body axis':25}{'x':>7}{'y':>7}{'z':>7}  z over {PUSH_TIME:g} s",
     ]
     for name, errors in report["acceleration_error"].items():
         lines.append(f"  {name:25}" + "".join(f"{error:7.3f}" for error in errors))
@@ -124,14 +132,11 @@ def draw(calibration: Calibration, held_out: Sequence[Track], path: Path) -> Non
                 axis.plot(time, error, label=name, linewidth=1)
     last.plot(time, np.linalg.norm(estimation_errors(track), axis=1), linewidth=1)
     last.set(xlabel="time [s]", ylabel="estimation error [m]")
-    bounds = vehicle.level_push, vehicle.level_push, vehicle.upright_push
-    for axis, name, bound in zip(axes, "xyz", bounds, strict=True):
+    for axis, name in zip(axes, "xyz", strict=True):
         axis.set_ylabel(f"missed, {name} [m/s²]")
-        if bound:
-            axis.axhspan(-bound, bound, color="0.92", zorder=0, label="bound")
     if vehicle.estimation_bound:
         last.axhspan(0, vehicle.estimation_bound, color="0.92", zorder=0)
-    axes[0].legend(ncols=4, loc="upper right")
+    axes[0].legend(ncols=3, loc="upper right")
     figure.suptitle(f"{track.log.name}, drone {track.drone}", parse_math=False)
     with replacing(path) as draft:
         figure.savefig(draft, format=path.suffix[1:].lower())

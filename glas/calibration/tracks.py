@@ -18,6 +18,8 @@ FROZEN_TIME = 0.1  # s without accelerometer noise, by which a logger is seen to
 FROZEN_NOISE = 1e-4  # m/s^2
 GUARD_TIME = 0.25  # s left out on each side of a bad sample
 FREE_HEIGHT = 0.3  # m; above it the floor has hardly any effect
+FREE_ASIDE = 0.3  # m to the side of a drone overhead, likewise
+LEAST_FREE = 0.1  # of a track's usable samples; if fewer are free, the freest count as such
 GROUNDED = 0.15  # m; a log that begins higher than this above z = 0 began in the air
 PUSH_TIME = 0.2  # s; a drone hardly follows a quicker force, but its accelerometer is noisy
 LEAST_TIME = 2.0  # s of usable flight in a track
@@ -29,7 +31,7 @@ class Track(NamedTuple):
     log: Log
     drone: int
     usable: np.ndarray  # (S,): in flight, and with all its signals sound
-    free: np.ndarray  # (S,): that, and away from the floor and all wakes if it ever was
+    free: np.ndarray  # (S,): that, and away from the floor and all wakes
     floor: float  # z [m]
     axes: np.ndarray  # (S, 3, 3): the body's, as columns
 
@@ -80,7 +82,7 @@ def _track(log: Log, drone: int) -> Track:
     height = position[:, 2] - floor
 
     def spread(flags: np.ndarray, duration: float) -> np.ndarray:
-        return ndimage.maximum_filter1d(flags, 2 * max(round(duration / log.period), 2) + 1)
+        return ndimage.maximum_filter1d(flags, 2 * max(round(duration / log.period), 2) + 1, 0)
 
     noisy = (
         abs(np.diff(force, 2, axis=0, prepend=force[:1], append=force[-1:])).max(1) > FROZEN_NOISE
@@ -88,8 +90,13 @@ def _track(log: Log, drone: int) -> Track:
     sound = whole & spread(noisy, FROZEN_TIME / 2) & (motors.max(1) <= 1.001)
     sound &= (abs(force - (0, 0, GRAVITY)).max(1) < MAX_KNOCK) & (axes[:, 2, 2] > LEAST_UPRIGHTNESS)
     flying = (height > LEAST_HEIGHT) & (motors.mean(1) > LEAST_COMMAND)
-    usable = ~spread(~(sound & flying), GUARD_TIME)
-    in_wake = is_overhead(log.position - position[:, None]).any(1)
-    free = usable & (height > FREE_HEIGHT) & ~spread(in_wake, GUARD_TIME)
-    enough = free.sum() * log.period >= LEAST_TIME / 2
-    return Track(log, drone, usable, free if enough else usable, floor, axes)
+    offsets = log.position - position[:, None]
+    overhead = is_overhead(offsets)
+    unseen = np.isnan(offsets).any(2) & spread(overhead, 2 * GUARD_TIME)
+    usable = ~spread(~(sound & flying) | unseen.any(1), GUARD_TIME)
+    if not usable.any():
+        return Track(log, drone, usable, usable, floor, axes)
+    aside = np.where(overhead, np.linalg.norm(offsets[..., :2], axis=2), MAX_ASIDE).min(1)
+    room = -spread(-np.minimum(aside / FREE_ASIDE, height / FREE_HEIGHT), GUARD_TIME)
+    free = usable & (room >= min(np.quantile(room[usable], 1 - LEAST_FREE), 1))
+    return Track(log, drone, usable, free, floor, axes)

@@ -16,7 +16,7 @@ def command(
     virtual: drones.Virtual = False,
     robots: options.Robots = None,
     policy: drones.PolicyFile = None,
-    vehicle: options.VEHICLE = None,
+    vehicle: options.VehicleFile = None,
     attempts: Annotated[int, Option(metavar="N", min=1, help="For each drone.")] = 3,
 ) -> int:
     """Put a firmware image on each drone, over the radio."""

@@ -61,11 +61,11 @@ SETTINGS = {
     "goal_tolerance": _number("M", "How near its goal a robot must end."),
     "time_limit": _number("S", "The longest that a run may last."),
 }
-VEHICLE = Annotated[
+VehicleFile = Annotated[
     Path | None, Option(metavar="FILE", help="Fly as the drone that `glas calibrate` measured.")
 ]
 BOUNDS = {
-    "vehicle": VEHICLE,
+    "vehicle": VehicleFile,
     "height": _number("M", "At which quadrotors fly a planar course."),
     "positioning": Annotated[
         Literal["mocap", "lighthouse", "loco"] | None,

@@ -40,6 +40,7 @@ def command(
         Path | None, Option(metavar="DIR", help="For checkpoints; by default, FILE.training.")
     ] = None,
     dynamics: options.AnyDynamics = None,
+    vehicle: options.VehicleFile = None,
     dt: Annotated[float | None, Option(metavar="S", help="Seconds between ticks.")] = None,
     seed: Annotated[int | None, Option(metavar="N", min=0, help="0 by default.")] = None,
     device: Annotated[str, Option(metavar="NAME", help="For torch, such as cuda.")] = "cpu",
@@ -66,6 +67,7 @@ def command(
         "stages": stage or None,
         "settings": {name: value for name, value in settings.items() if value is not None},
         "dynamics": dynamics,
+        "vehicle": vehicle and str(vehicle),
         "dt": dt,
         "seed": seed,
     }

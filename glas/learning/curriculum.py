@@ -15,6 +15,7 @@ from glas.world.generators import generate, reshuffle
 from glas.world.grids import GRIDS
 from glas.world.scenario import Scenario
 from glas.world.settings import layered_settings
+from glas.world.vehicle import Vehicle
 
 MIXTURE = {  # family: its share, and the fewest and the most robots
     "forest": (0.6, 6, 56),
@@ -61,6 +62,7 @@ class Curriculum:
         dynamics: By default, a mixture.
         robot_scale: Multiplies the robots in generated scenarios.
         ideal: Draw only what the expert can plan: integrators, without disturbances.
+        vehicle: The calibrated drone that flies every scenario, unless that is to be ideal.
     """
 
     courses: Sequence[str] = ()
@@ -70,6 +72,7 @@ class Curriculum:
     dt: float = 0.05
     robot_scale: float = 1.0
     ideal: bool = True
+    vehicle: Vehicle | None = None
 
     def __post_init__(self) -> None:
         for family in set(self.families) - set(MIXTURE):
@@ -84,16 +87,23 @@ class Curriculum:
         dynamics = self.dynamics or _choose(VEHICLES, rng)
         if dynamics == "quadrotor" and not self.dynamics and (self.ideal or not varied):
             dynamics = "double"
+        flown = {} if self.ideal or not self.vehicle else {"preset": "lab", "vehicle": self.vehicle}
+        dynamics = "quadrotor" if flown else dynamics
         motion = Motion(dynamics, self.dt)
         layout_seed = int(rng.integers(FIRST_SEED, 2**62))
         if self.courses:
             scenario = load(self.courses[index % len(self.courses)], None, **self.settings)
             scenario = scenario.undisturbed()
+            if flown:
+                scenario = replace(
+                    scenario, settings=layered_settings(dict(scenario.settings), flown)
+                )
             if index >= len(self.courses):
                 scenario = reshuffle(scenario, layout_seed)
             return scenario, motion
         family = _choose({name: MIXTURE[name][0] for name in self.families or MIXTURE}, rng)
         conditions = _conditions(dynamics, self.ideal, rng) if varied else {}
+        conditions |= flown
         scale = self.robot_scale * (SPARSER if layered_settings(conditions).disturbances else 1)
         robots = max(round(scale * rng.integers(*MIXTURE[family][1:], endpoint=True)), 1)
         size, density = SIZES.get(family, 8), rng.uniform(0.05, 0.22)

@@ -11,6 +11,7 @@ from glas.files import read_text
 from glas.learning.curriculum import Curriculum
 from glas.world.formats.plain_yaml import parse_yaml
 from glas.world.schema import Document, LowerCase, Number, Positive, Section, validate
+from glas.world.vehicle import load_vehicle
 
 StageName = Annotated[
     Literal["imitation", "dagger", "reinforcement", "evolution", "lifting"], LowerCase
@@ -77,6 +78,7 @@ class Recipe(Document):
     families: tuple[Annotated[str, LowerCase], ...] = ()
     settings: dict[str, Number] = Field(default_factory=dict)
     dynamics: Annotated[Dynamics, LowerCase] | None = None
+    vehicle: str | None = None  # its file
     dt: Number = 0.05
     imitation: ImitationRecipe = ImitationRecipe()
     dagger: DaggerRecipe = DaggerRecipe()
@@ -86,8 +88,9 @@ class Recipe(Document):
 
     def curriculum(self, scale: float = 1.0, ideal: bool = True) -> Curriculum:
         settings = dict[str, float | None](self.settings)
+        vehicle = load_vehicle(self.vehicle) if self.vehicle else None
         return Curriculum(
-            self.courses, self.families, settings, self.dynamics, self.dt, scale, ideal
+            self.courses, self.families, settings, self.dynamics, self.dt, scale, ideal, vehicle
         )
 
 
@@ -112,9 +115,11 @@ def make_recipe(*layers: dict[str, Any]) -> Recipe:
 
 
 def read_layer(path: Path) -> dict[str, Any]:
-    """Return the changes that a recipe file makes. Its courses are relative to the file."""
+    """Return the changes that a recipe file makes. Its paths are relative to the file."""
     with blaming(path):
         layer = validate(Recipe, parse_yaml(read_text(path)) or {}).model_dump(exclude_unset=True)
+    if "vehicle" in layer:
+        layer["vehicle"] = str(path.parent / layer["vehicle"])
     if "courses" in layer:
         beside = [path.parent / course for course in layer["courses"]]
         layer["courses"] = [

@@ -20,6 +20,7 @@ from glas.learning.stage import Stage, TrainingContext
 from glas.onboard.policy.storage import Policy
 from glas.portable.jit import source_digest
 from glas.world.formats import load, native
+from glas.world.vehicle import load_vehicle
 
 STAGES: dict[str, type[Stage]] = {
     "imitation": Imitation,
@@ -54,6 +55,7 @@ def train(
     recipe, policy = context.recipe, start
     provenance = recipe.model_dump(mode="json") | {"start": start and start.digest}
     provenance["courses"] = [Path(course).name for course in recipe.courses]
+    provenance["vehicle"] = recipe.vehicle and Path(recipe.vehicle).name
     for name in recipe.stages:
         if name == "lifting" and len(recipe.stages) > 1 and (recipe.courses or recipe.families):
             continue  # the other stages have taught it the heights that those need
@@ -98,6 +100,7 @@ def _identity(context: TrainingContext, name: str, start: Policy | None) -> str:
         recipe.model_dump_json(exclude=others),
         [native.dumps(load(course, None, **recipe.settings)) for course in recipe.courses],
         context.demonstrations and [shard.name for shard in find_shards(context.demonstrations)],
+        recipe.vehicle and load_vehicle(recipe.vehicle).model_dump_json(),
         start and start.digest,
         source_digest("learning"),
     )

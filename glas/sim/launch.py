@@ -92,9 +92,8 @@ def launch(scenario: Scenario, setup: Setup, dt: float, rng: np.random.Generator
 
 
 def _become(vehicle: Vehicle, swarm: SwarmState, count: int, rng: np.random.Generator) -> None:
-    """Give quadrotors a vehicle's airframe and residual, and gusts as large as what it misses."""
+    """Give quadrotors a vehicle's airframe, each a little unlike it, and its residual forces."""
     swarm.is_calibrated, swarm.has_learned_wakes = True, vehicle.min_gap is not None
-    swarm.room.wind += min(vehicle.level_push or 0.0, vehicle.upright_push or 0.0)
     bodies = view(swarm.plants, count)["quadrotor"]
     bodies["ground_radius"] = 0
     for name in ("drag", "motor_lag"):

@@ -15,9 +15,9 @@ from glas.world.schema import Number, Section, validate
 
 VERSION = 1
 MAX_BYTES = 2**20
+MAX_DRAG = 3.0  # 1/s
 
 Length = Annotated[Number, Field(ge=0, le=10)]  # m
-Push = Annotated[Number, Field(ge=0, le=100)]  # m/s^2
 UNREADABLE = safetensors.SafetensorError, KeyError, TypeError, ValueError, RecursionError
 
 
@@ -28,7 +28,7 @@ class Vehicle(Section):
     """
 
     mass: Annotated[Number, Field(gt=0, le=10)] | None = None
-    drag: Annotated[Number, Field(ge=0, le=3)]  # in the rotors' plane [1/s]
+    drag: Annotated[Number, Field(ge=0, le=MAX_DRAG)]  # in the rotors' plane [1/s]
     motor_lag: Annotated[Number, Field(ge=0.005, le=0.3)]
 
     estimator_lag: Annotated[Number, Field(ge=0, le=1)] | None = None
@@ -38,9 +38,9 @@ class Vehicle(Section):
     packet_loss: Annotated[Number, Field(ge=0, le=0.9)] | None = None
     loss_burst: Annotated[Number, Field(ge=0, le=60)] | None = None
 
-    # Bounds on the force that neither the airframe's model nor the residual network predicts
-    level_push: Push | None = None
-    upright_push: Push | None = None
+    # How far a drone is moved by forces that neither its airframe nor its residual predicts
+    level_error: Length | None = None
+    upright_error: Length | None = None
 
     # What the logs cover
     max_speed: Annotated[Number, Field(ge=0, le=100)]

@@ -17,12 +17,12 @@ Range = tuple[float, float]
 
 
 class Allowance(NamedTuple):
-    """The airframes that are covered, and the pushes [m/s^2] on them besides the wind."""
+    """The airframes that are covered, and how far [m] forces that no model has can move them."""
 
     drag: Range = airframe.DRAG_RANGE
     motor_lag: Range = airframe.MOTOR_LAG_RANGE
-    level_push: float = 0.0
-    upright_push: float = 0.0
+    level_error: float = 0.0
+    upright_error: float = 0.0
     lateness: float = 0.0  # of a position, beyond what the tracker expects [s]
     cancels: bool = False  # the tracker cancels the vehicle's residual
 
@@ -31,16 +31,16 @@ def allowance_for(settings: Settings) -> Allowance:
     """Beyond the speed that a calibration covers, it can only widen the defaults."""
     if not (vehicle := settings.vehicle):
         return Allowance()
-    drag, lag = (_about(value) for value in (vehicle.drag, vehicle.motor_lag))
+    drag, lag = (spread_about(value) for value in (vehicle.drag, vehicle.motor_lag))
     lateness = max((vehicle.estimator_lag or 0.0) - FIX_LATENCY, 0.0)
     if (
-        vehicle.level_push is None
-        or vehicle.upright_push is None
+        vehicle.level_error is None
+        or vehicle.upright_error is None
         or settings.max_speed > vehicle.max_speed
     ):
         usual = Allowance()
         return Allowance(_hull(drag, usual.drag), _hull(lag, usual.motor_lag), lateness=lateness)
-    return Allowance(drag, lag, vehicle.level_push, vehicle.upright_push, lateness, True)
+    return Allowance(drag, lag, vehicle.level_error, vehicle.upright_error, lateness, True)
 
 
 def stack_push(gap: float, pitch: float, vehicle: Vehicle | None = None) -> float:
@@ -54,7 +54,7 @@ def stack_push(gap: float, pitch: float, vehicle: Vehicle | None = None) -> floa
     return max(-wakes_push(residual, wakes), 0.0)
 
 
-def _about(value: float) -> Range:
+def spread_about(value: float) -> Range:
     return value * (1 - SPREAD), value * (1 + SPREAD)
 
 

@@ -74,10 +74,9 @@ def _bounds_within(
     speed = settings.max_speed
     acceleration = min(settings.max_acceleration, QUADROTOR_ACCELERATION, speed / RISE_TIME)
     level, upright = loop_responses(allowance, settings, dt, motors)
-    pushes = allowance.level_push, allowance.upright_push
     sag = offset = gap = 0.0
     if dimensions == 3:
-        level_error = sum(axis_error(level[:, ERROR], settings, dt, acceleration, pushes[0]))
+        level_error = sum(axis_error(level[:, ERROR], settings, dt, acceleration))
         spare = MAX_CLIMB - acceleration - airframe.UPRIGHT_DRAG * speed - settings.wind
         gap = 2 * settings.radius * settings.downwash
         while (wakes := stack_push(gap, gap + 2 * level_error, vehicle)) > spare:
@@ -85,18 +84,21 @@ def _bounds_within(
         # Wakes only push down, so a drone rises only by the response's negative part.
         pushed, uncancelled = upright[PUSH, ERROR], 0.0 if vehicle else wakes
         sag, rise = (uncancelled * (sign * pushed).clip(0).sum(1).max() for sign in (1, -1))
-        offset = rise + WEIGHING_ERROR * GRAVITY * abs(pushed.sum(1)).max()
+        offset = (
+            rise + allowance.upright_error + WEIGHING_ERROR * GRAVITY * abs(pushed.sum(1)).max()
+        )
         sag = max(sag - rise, 0.0)
 
     def total(output: int) -> float:
         """Return the most error along any direction."""
         slope = np.linspace(0, math.pi / 2 if dimensions == 3 else 0, 46)
-        axes = zip((level[:, output], upright[:, output]), pushes, strict=True)
         worst, noise = np.transpose(
-            [axis_error(axis, settings, dt, acceleration, push) for axis, push in axes]
+            [axis_error(axis[:, output], settings, dt, acceleration) for axis in (level, upright)]
         )
         shares = np.column_stack([np.cos(slope), np.sin(slope)])
-        linear = shares @ (worst + np.array([0, offset])) + np.linalg.norm(shares * noise, axis=1)
+        linear = shares @ (worst + np.array([allowance.level_error, offset])) + np.linalg.norm(
+            shares * noise, axis=1
+        )
         return linear.max()
 
     # Rounding up keeps the margins the same whatever a computer's library of functions.
@@ -119,18 +121,16 @@ def loop_responses(
 
 
 def axis_error(
-    responses: np.ndarray, settings: Settings, dt: float, acceleration: float, push: float = 0.0
+    responses: np.ndarray, settings: Settings, dt: float, acceleration: float
 ) -> tuple[float, float]:
     """Return the most that bounded inputs add to an output, and the most that noise does.
 
     Args:
         responses: Of that output, on one axis (source, corner, T).
-        push: A bound [m/s^2] on any force besides the wind.
     """
     speed, sizes = settings.max_speed, abs(responses).sum(-1)
     worst = np.array([worst_output(each, dt, speed, acceleration) for each in responses[COMMAND]])
-    worst += sizes[PUSH] * (settings.wind + push)
-    worst += sizes[DRIFT] * 2 * settings.position_bias / BIAS_TIME
+    worst += sizes[PUSH] * settings.wind + sizes[DRIFT] * 2 * settings.position_bias / BIAS_TIME
     noise = np.linalg.norm(responses[NOISE], axis=-1) * settings.position_noise
     return worst.max(), noise.max() * math.sqrt(-2 * math.log(settings.risk))
 
