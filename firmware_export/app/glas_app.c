@@ -224,10 +224,13 @@ void glas_app_step(void) {
     heard = glas_radio_step();
 }
 
-// The estimator assumes no drag unless it is told. A lab that has measured it keeps its own figure.
+// The estimator assumes no drag unless it is told. A calibrated vehicle's tracker relies on its own
+// figure. Otherwise a lab that has set one keeps it.
 static void assume_drag(const char *name) {
     const paramVarId_t id = paramGetVarId("kalman", name);
-    if (PARAM_VARID_IS_VALID(id) && paramGetFloat(id) == 0.0f) {
+    if (PARAM_VARID_IS_VALID(id) && glas_weights.residual.drag > 0.0f) {
+        paramSetFloat(id, glas_weights.residual.drag);
+    } else if (PARAM_VARID_IS_VALID(id) && paramGetFloat(id) == 0.0f) {
         paramSetFloat(id, GLAS_DRAG);
     }
 }

@@ -16,7 +16,7 @@ from glas.calibration.sensing import fit_estimator, fit_radio
 from glas.calibration.tracks import LEAST_TIME, Track, smoothed, tracks_of
 from glas.errors import InputError
 from glas.vehicles.quadrotor.airframe import UPRIGHT_DRAG
-from glas.vehicles.quadrotor.allowance import Allowance, spread_about
+from glas.vehicles.quadrotor.allowance import Allowance, fitted_allowance
 from glas.vehicles.quadrotor.bounds import loop_responses
 from glas.vehicles.quadrotor.responses import ERROR, PUSH, VELOCITY
 from glas.vehicles.quadrotor.tracker import WINDOW
@@ -106,7 +106,7 @@ def _error_bounds(
     airframe: Airframe, network: ResidualNetwork, tracks: Sequence[Track]
 ) -> dict[str, float | None]:
     """Return how far [m] the forces that are left would move a drone under its tracker."""
-    allowance = Allowance(spread_about(airframe.drag), spread_about(airframe.curve.lag))
+    allowance = fitted_allowance(airframe.drag, airframe.curve.lag)
     loops = [[axis[PUSH, ERROR] for axis in axes] for axes in _loops(allowance)]
     level, upright = (np.vstack(responses) for responses in zip(*loops, strict=True))
     scores: tuple[list[float], list[float]] = [], []

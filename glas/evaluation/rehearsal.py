@@ -14,7 +14,7 @@ def rehearsal_of(flight: Run, policy: Policy | None = None) -> Run:
     """
     if flight.controller != FLOWN:
         raise InputError("only a flight has a rehearsal; give a run that `glas fly` saved")
-    policy = policy or load_policy()
+    policy = (policy or load_policy()).for_vehicle(flight.scenario.settings.vehicle)
     if policy.digest != flight.policy:
         raise InputError(
             f"the drones flew policy {flight.policy[:8]}, not {policy.digest[:8]}; "

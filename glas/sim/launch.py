@@ -95,7 +95,7 @@ def _become(vehicle: Vehicle, swarm: SwarmState, count: int, rng: np.random.Gene
     """Give quadrotors a vehicle's airframe, each a little unlike it, and its residual forces."""
     swarm.is_calibrated, swarm.has_learned_wakes = True, vehicle.min_gap is not None
     bodies = view(swarm.plants, count)["quadrotor"]
-    bodies["ground_radius"] = 0
+    bodies["ground_radius"], bodies["assumed_drag"] = 0, vehicle.drag
     for name in ("drag", "motor_lag"):
         bodies[name] = getattr(vehicle, name) * rng.uniform(1 - SPREAD, 1 + SPREAD, count)
 

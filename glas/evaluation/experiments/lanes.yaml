@@ -8,7 +8,7 @@ scenarios:
   - {family: puzzle, robots: [2, 3, 4], budget: 1, settings: {dynamics: double}}
   - {family: densemaze, size: 10, robots: 10, settings: {dynamics: double}}
   - {family: grid, size: 32, density: 0.2}
-  - {family: gridrooms, size: 32}
+  - {family: gridrooms, size: 32, density: 0}
   - {family: gridmaze, size: 32, robots: [25, 50]}
   - {family: warehouse, size: 44}
 robots: [100, 200]

@@ -5,7 +5,7 @@ description: >-
 controllers: [glas, guide]
 scenarios:
   - {family: grid, size: 32, density: 0.2, goals: 10}
-  - {family: gridrooms, size: 32, goals: 10}
+  - {family: gridrooms, size: 32, density: 0, goals: 10}
   - {family: warehouse, size: 44, goals: 10}
 robots: [50, 100]
 settings: {dynamics: single, max_speed: 1, time_limit: 1500}

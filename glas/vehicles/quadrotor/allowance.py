@@ -6,12 +6,13 @@ import numpy as np
 
 from glas.portable import Vec
 from glas.vehicles.quadrotor import airframe
-from glas.vehicles.quadrotor.motors import FIX_LATENCY
+from glas.vehicles.quadrotor.motors import DRAG, FIX_LATENCY
 from glas.vehicles.quadrotor.residual import Wakes, add_wake, residual_of, wakes_push
 from glas.world.settings import Settings
 from glas.world.vehicle import Vehicle
 
 SPREAD = 0.25  # of a fitted drag or lag, either way, among drones and batteries
+DRAG_MARGIN = airframe.DRAG_RANGE[1] - DRAG  # 1/s either way, at least
 
 Range = tuple[float, float]
 
@@ -21,6 +22,7 @@ class Allowance(NamedTuple):
 
     drag: Range = airframe.DRAG_RANGE
     motor_lag: Range = airframe.MOTOR_LAG_RANGE
+    assumed_drag: float = DRAG  # by the tracker and the estimator
     level_error: float = 0.0
     upright_error: float = 0.0
     lateness: float = 0.0  # of a position, beyond what the tracker expects [s]
@@ -28,19 +30,22 @@ class Allowance(NamedTuple):
 
 
 def allowance_for(settings: Settings) -> Allowance:
-    """Beyond the speed that a calibration covers, it can only widen the defaults."""
+    """Beyond the speed that a calibration covers, only its drag is relied on."""
     if not (vehicle := settings.vehicle):
         return Allowance()
-    drag, lag = (spread_about(value) for value in (vehicle.drag, vehicle.motor_lag))
     lateness = max((vehicle.estimator_lag or 0.0) - FIX_LATENCY, 0.0)
-    if (
-        vehicle.level_error is None
-        or vehicle.upright_error is None
-        or settings.max_speed > vehicle.max_speed
-    ):
-        usual = Allowance()
-        return Allowance(_hull(drag, usual.drag), _hull(lag, usual.motor_lag), lateness=lateness)
-    return Allowance(drag, lag, vehicle.level_error, vehicle.upright_error, lateness, True)
+    fitted = fitted_allowance(vehicle.drag, vehicle.motor_lag)._replace(lateness=lateness)
+    level, upright = vehicle.level_error, vehicle.upright_error
+    if level is None or upright is None or settings.max_speed > vehicle.max_speed:
+        return fitted._replace(motor_lag=_hull(fitted.motor_lag, airframe.MOTOR_LAG_RANGE))
+    return fitted._replace(level_error=level, upright_error=upright, cancels=True)
+
+
+def fitted_allowance(drag: float, motor_lag: float) -> Allowance:
+    """Return that for airframes like one of a drag [1/s] and a motor lag [s]."""
+    least = DRAG_MARGIN + SPREAD * max(drag - DRAG, 0.0)
+    lags = motor_lag * (1 - SPREAD), motor_lag * (1 + SPREAD)
+    return Allowance((max(drag - least, 0.0), drag + least), lags, drag)
 
 
 def stack_push(gap: float, pitch: float, vehicle: Vehicle | None = None) -> float:
@@ -52,10 +57,6 @@ def stack_push(gap: float, pitch: float, vehicle: Vehicle | None = None) -> floa
     for offset in offsets:
         add_wake(residual, offset, Vec(), wakes)
     return max(-wakes_push(residual, wakes), 0.0)
-
-
-def spread_about(value: float) -> Range:
-    return value * (1 - SPREAD), value * (1 + SPREAD)
 
 
 def _hull(first: Range, second: Range) -> Range:

@@ -41,7 +41,7 @@ FIRM_SPEED, FIRM_ACCELERATION = 200, 400  # for each metre of noise; below, firm
 
 
 def tracker_gains(settings: Settings, dt: float) -> QuadrotorGains:
-    return tuned_gains(_is_firm(settings), dt)
+    return tuned_gains(_is_firm(settings), dt, allowance_for(settings).assumed_drag)
 
 
 def error_bounds(
@@ -117,7 +117,7 @@ def loop_responses(
     """Return the level and the upright impulse responses (source, output, corner, T)."""
     corners = corners_of(allowance.drag, allowance.motor_lag)
     deviation = settings.positioning_system.deviation
-    return _responses(_is_firm(settings), motors, dt, deviation, corners)
+    return _responses(_is_firm(settings), motors, dt, deviation, corners, allowance.assumed_drag)
 
 
 def axis_error(
@@ -142,9 +142,9 @@ def _is_firm(settings: Settings) -> bool:
 
 @functools.lru_cache(16)
 def _responses(
-    firm: bool, motors: int, dt: float, deviation: float, corners: tuple[Corner, ...]
+    firm: bool, motors: int, dt: float, deviation: float, corners: tuple[Corner, ...], drag: float
 ) -> list[np.ndarray]:
-    loop = Loop(tuned_gains(firm, dt), motors, dt, deviation, corners)
+    loop = Loop(tuned_gains(firm, dt, drag), motors, dt, deviation, corners, drag)
     responses = [loop.impulse_responses(upright) for upright in (False, True)]
     for errors in (abs(axis[PUSH, ERROR]) for axis in responses):
         if not errors[:, -round(1 / dt) :].max() < SETTLED * errors.max():

@@ -3,8 +3,8 @@
 from typing import NamedTuple
 
 from glas.vehicles.parameters import QuadrotorGains, TrackerWeights
-from glas.vehicles.quadrotor.motors import AT_STATE, AT_VELOCITY
-from glas.vehicles.quadrotor.tracker import WINDOW
+from glas.vehicles.quadrotor.motors import AT_STATE, AT_VELOCITY, DRAG
+from glas.vehicles.quadrotor.tracker import DRAG_TERM, WINDOW
 
 LAG = 0.15  # s, with a tick in each window
 
@@ -36,9 +36,11 @@ def lag_at(dt: float) -> float:
     return LAG + (WINDOW - dt) / 2
 
 
-def tuned_gains(firm: bool, dt: float) -> QuadrotorGains:
+def tuned_gains(firm: bool, dt: float, drag: float = DRAG) -> QuadrotorGains:
+    """Return the weights for a drone of some drag [1/s], which its estimator must assume too."""
     full_state, velocity = (
         TrackerWeights(tuning.firm if firm else tuning.gentle, tuning.upright)
         for tuning in (TUNINGS[AT_STATE], TUNINGS[AT_VELOCITY])
     )
+    full_state.level[DRAG_TERM] += drag - DRAG
     return QuadrotorGains(lag_at(dt), full_state, velocity)

@@ -44,7 +44,7 @@ LAYERS = {  # inputs and outputs
 
 @record
 class Residual(Record):
-    """The weights, and the range within which the network is asked."""
+    """The weights, the range within which the network is asked, and the drag that it adds to."""
 
     flight_in: Annotated[Array[float], (1 + FLIGHT_INPUTS) * WIDTH]
     flight_hidden: Annotated[Array[float], (1 + WIDTH) * WIDTH]
@@ -55,6 +55,7 @@ class Residual(Record):
     wakes_out: Annotated[Array[float], 1 + WIDTH]
     max_speed: float  # [m/s]
     min_height: float  # [m]
+    drag: float  # for the estimator to assume; zero without a vehicle [1/s]
 
 
 @record
@@ -136,4 +137,5 @@ def residual_of(vehicle: Vehicle) -> Residual:
     for name in LAYERS:
         table[name] = layer_rows(tensors, name)
     table["max_speed"], table["min_height"] = vehicle.max_speed, vehicle.min_height
+    table["drag"] = vehicle.drag
     return Residual.from_buffer_copy(table.tobytes())

@@ -14,7 +14,7 @@ from glas.portable import kernel
 from glas.portable.vector import get_row, narrowed, set_row, zero
 from glas.vehicles.parameters import AS_QUADROTOR, UNLIMITED, Parameters, QuadrotorGains, Tracking
 from glas.vehicles.quadrotor.airframe import DRAG_RANGE, MOTOR_LAG_RANGE, Quadrotor, start_hovering
-from glas.vehicles.quadrotor.motors import AT_STATE
+from glas.vehicles.quadrotor.motors import AT_STATE, DRAG
 from glas.vehicles.quadrotor.stabilizer import fly, outer_steps
 from glas.vehicles.reference import Setpoint, Tracker, advance_setpoint
 from glas.vehicles.tracker import expected_position, follow, measure
@@ -57,6 +57,7 @@ class Loop(NamedTuple):
     dt: float
     deviation: float  # to which the estimator trusts each of 100 positions a second [m]
     corners: tuple[Corner, ...] = CORNERS
+    assumed_drag: float = DRAG  # by the estimator [1/s]
 
     def outputs(self, corner: Corner, inputs: np.ndarray) -> np.ndarray:
         """Return the outputs (output, T, 3) for inputs (source, T, 3), from a hover."""
@@ -65,6 +66,7 @@ class Loop(NamedTuple):
         parameters.max_acceleration = parameters.braking = UNLIMITED  # so commands are velocities
         start_hovering(body := Quadrotor(), narrowed(corner.drag), narrowed(self.deviation))
         body.motor_lag, body.max_tilt = corner.motor_lag, PID_TILT
+        body.assumed_drag = self.assumed_drag
         if self.motors == AT_STATE:  # the PID controller's integral finds the weight
             body.hover_command *= 1 + corner.weighing_error
         return _outputs(parameters, body, self.motors, narrowed(min(corner.delay, self.dt)), inputs)

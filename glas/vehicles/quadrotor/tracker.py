@@ -30,6 +30,7 @@ from glas.vehicles.reference import Setpoint, Tracker, past_position, past_veloc
 WINDOW = 0.05  # over which a rate is taken [s]
 TAIL_TIME = 0.075  # of that smoothing [s]
 FEEDBACK_TERMS = 4
+DRAG_TERM = 4  # the velocity's
 MAX_CLIMB = 5.0  # up or down, so that the motors keep some range for turning [m/s^2]
 MAX_SLOPE = 0.7  # of the thrust
 
@@ -81,7 +82,7 @@ def gather_terms(parameters: Parameters, tracker: Tracker, terms: Terms) -> None
     values[1] = tracker.velocity_error
     values[2] = (tracker.position_error - tracker.past_position_error) * (1.0 / WINDOW)
     values[3] = (tracker.velocity_error - tracker.past_velocity_error) * (1.0 / WINDOW)
-    values[4] = tracker.setpoint.velocity
+    values[DRAG_TERM] = tracker.setpoint.velocity
     later = tracker.velocity
     for index in range(FEEDBACK_TERMS + 1, TERMS):
         earlier = past_velocity(tracker, float(index - FEEDBACK_TERMS) * WINDOW / parameters.dt)
