@@ -12,4 +12,4 @@ robots:
     [3.0, 3.0, 0.22], [1.8, 1.8, 1.1], [3.0, 0.6, 0.6], [0.6, 3.0, 1.9], [1.8, 1.8, 0.4]]
 - start: [1.8, 1.8, 1.9]
   goal: [1.8, 1.8, 1.9]
-settings: {preset: lab, radius: 0.07, max_speed: 0.6, goal_tolerance: 0.06, time_limit: 150}
+settings: {radius: 0.07, max_speed: 0.6, goal_tolerance: 0.06, time_limit: 150}

@@ -58,8 +58,9 @@ def error_bounds(
     vehicle = settings.vehicle
     if dimensions == 2 or not (vehicle and allowance.cancels and vehicle.min_gap):
         return usual
-    learned = _bounds_within(allowance, settings, dt, dimensions, motors, vehicle)
-    return learned if learned.stacking <= usual.stacking else usual
+    if vehicle.min_gap > usual.stacking:  # the logs say nothing of the closest passes
+        return usual
+    return _bounds_within(allowance, settings, dt, dimensions, motors, vehicle)
 
 
 def _bounds_within(
