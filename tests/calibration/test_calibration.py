@@ -146,11 +146,11 @@ def test_a_conformal_bound_needs_enough_scores_and_covers_its_share():
 
 def passes(vehicle, **settings):
     """One drone crosses under another."""
-    starts, goals = [(0.5, 1.5, 0.75), (1.5, 1.5, 1.6)], [(2.5, 1.5, 0.75), (1.5, 1.5, 1.6)]
+    starts, goals = [(0.5, 1.5, 0.55), (1.5, 1.5, 1.85)], [(2.5, 1.5, 0.55), (1.5, 1.5, 1.85)]
     settings = glas.Settings(
         preset="lab", vehicle=vehicle, radius=0.07, goal_tolerance=0.06, **settings
     )
-    return glas.Scenario((0, 0, 0), (3, 3, 2), (), starts, goals, settings)
+    return glas.Scenario((0, 0, 0), (3, 3, 2.4), (), starts, goals, settings)
 
 
 def test_margins_drop_the_sag_only_within_what_the_logs_cover(fitted):
@@ -174,7 +174,7 @@ def test_the_tracker_cancels_a_wake(fitted):
     def worst_dip(vehicle):
         run = glas.simulate(passes(vehicle), "guide")
         assert glas.score(run).solved
-        return 0.75 - run.position[:, 0, 2].min()
+        return 0.55 - run.position[:, 0, 2].min()
 
     assert worst_dip(vehicle) < 0.5 * worst_dip(uncancelled)
 

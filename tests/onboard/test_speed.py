@@ -21,7 +21,7 @@ def test_a_lone_robot_never_takes_longer_with_a_higher_speed_limit(vehicle, seed
         glas.assess(make(*task, max_speed=speed, **settings)).arrival[0]
         for speed in (0.25, 0.5, 1, 1.5, 2, 3)
     ]
-    assert (np.diff(times) <= 0.101).all(), times  # arrival is known to a step
+    assert (np.diff(times) <= 0.101).all(), times  # each arrival is known to a step
     assert times[-1] < times[0] / 2
 
 
